@@ -72,7 +72,7 @@ const CupCommand cup_command_verify = {
     .description =
         N_("Without names, these checks run: device, kernel, memory, nbody, tensor-core, "
            "nvcc, cublas, cudnn, torch, tensorflow, jax, pyg and imports. --full adds "
-           "compile, dataloader, nccl, ncu and nsys. burn runs only by name. Software "
+           "front-ends, compile, dataloader, nccl, ncu and nsys. burn runs only by name. Software "
            "that is not installed is skipped, and a skip is not a pass.\n"
            "\n"
            "  cudaup verify\n"

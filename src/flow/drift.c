@@ -245,6 +245,18 @@ cup_drift_correct(const CupResolution *resolution, const CupImportFailure *failu
         failure->package, date);
 }
 
+char *
+cup_drift_correct_as_advised(const CupResolution *resolution, const CupImportFailure *failure,
+                             const char *constraint, const CupCorrections *earlier,
+                             CupCorrections *corrections)
+{
+    const CupResolved *suspect = find_suspect(resolution->packages, failure);
+    if (constraint == NULL || suspect == NULL || cannot_go_back(resolution, suspect) ||
+        cup_texts_has(earlier->constraints, constraint))
+        return cup_drift_correct(resolution, failure, earlier, corrections);
+    return try_next(corrections, constraint, failure, suspect);
+}
+
 /* The wheel of NVIDIA's that asks `library` for a function that it lacks; or NULL. */
 static const CupPackage *
 wheel_ahead_of(const CupPython *python, const CupLibrary *library, int cuda)

@@ -153,6 +153,38 @@ add_missing_libraries(const CupPlan *plan, const CupPackage *package, CupCorrect
     return of_system && !of_packages;
 }
 
+/* The import would fail in the same way. */
+static CupImportFailure *
+failure_with(const CupResolved *package, const char *dependency)
+{
+    CupImportFailure *failure = cup_import_failure_new();
+    failure->package = g_strdup(package->name);
+    cup_texts_add(failure->named, dependency);
+    return failure;
+}
+
+/* The doctor's advice names the releases of NumPy that will do. No other correction bears on that,
+ * so one retry serves both. */
+static void
+correct_numpy(const CupPlan *plan, const CupFinding *finding, const CupResolved *resolved,
+              CupCorrections *corrections, CupProof *proof)
+{
+    const char *advised =
+        finding->remedy.install->len > 0 ? finding->remedy.install->pdata[0] : NULL;
+    CUP_EACH (const CupInstallerCall, call, finding->remedy.installer_calls)
+        advised = call->requirement;
+    g_autofree char *constraint = cup_text_match(advised, "\\A(numpy<[\\d.]+)\\z");
+    if (proof->retry != NULL &&
+        (constraint == NULL || cup_texts_has(corrections->constraints, constraint)))
+        return;
+    g_autoptr(CupImportFailure) failure = failure_with(resolved, "numpy");
+    g_autofree char *retry = cup_drift_correct_as_advised(plan->resolution, failure, constraint,
+                                                          plan->corrections, corrections);
+    if (retry != NULL)
+        cup_take(&proof->retry, proof->retry != NULL ? g_strjoin("\n", proof->retry, retry, NULL)
+                                                     : g_strdup(retry));
+}
+
 static void
 correct_for_finding(const CupPlan *plan, const CupFinding *finding, const CupResolved *resolved,
                     CupCorrections *corrections, CupProof *proof)
@@ -165,15 +197,10 @@ correct_for_finding(const CupPlan *plan, const CupFinding *finding, const CupRes
         proof->retry =
             g_strdup_printf(_("%s %s does not run here, so the next attempt takes an older one."),
                             resolved->name, resolved->version);
-        return;
-    }
-    /* The import would fail in the same way. */
-    g_autoptr(CupImportFailure) failure = cup_import_failure_new();
-    failure->package = g_strdup(resolved->name);
-    cup_texts_add(failure->named, g_str_equal(finding->id, "numpy-abi") ? "numpy" : "torch");
-    static const char *const drifts[] = {"numpy-abi", "extension-torch-mismatch", NULL};
-    if (g_strv_contains(drifts, finding->id))
+    } else if (g_str_equal(finding->id, "extension-torch-mismatch")) {
+        g_autoptr(CupImportFailure) failure = failure_with(resolved, "torch");
         proof->retry = cup_drift_correct(plan->resolution, failure, plan->corrections, corrections);
+    }
 }
 
 static void
@@ -235,9 +262,13 @@ consult_doctor(const CupPlan *plan, const CupMachine *machine, CupCorrections *c
         }
         add_finding(proof->problems, finding);
         proof->packages_fail |= !machine_at_fault;
-        if (proof->retry == NULL && resolved != NULL && !machine_at_fault)
+        if (resolved == NULL || machine_at_fault)
+            continue;
+        if (g_str_equal(finding->id, "numpy-abi"))
+            correct_numpy(plan, finding, resolved, corrections, proof);
+        if (proof->retry == NULL)
             proof->retry = cup_drift_correct_libraries(&machine->python, package, corrections);
-        if (proof->retry == NULL && resolved != NULL && !machine_at_fault)
+        if (proof->retry == NULL)
             correct_for_finding(plan, finding, resolved, corrections, proof);
     }
 }
@@ -374,6 +405,16 @@ add_check(GPtrArray *names, const char *package)
         cup_texts_add_once(names, cup_check_for_package(package));
 }
 
+/* As JAX has in its plugin. */
+static gboolean
+has_cuda_part(const CupResolution *resolution, const CupResolved *framework)
+{
+    CUP_EACH (const CupResolved, part, resolution->packages)
+        if (part->cuda != NULL && cup_resolved_needs(resolution->packages, framework, part))
+            return TRUE;
+    return FALSE;
+}
+
 /* A framework has a check of its own, and the other packages' small calls are made by `imports`. */
 static GPtrArray *
 checks_for(const CupPlan *plan)
@@ -383,12 +424,16 @@ checks_for(const CupPlan *plan)
         add_check(names, choice->name);
     for (guint i = 0; plan->resolution != NULL && i < plan->resolution->packages->len; i++) {
         const CupResolved *package = plan->resolution->packages->pdata[i];
-        if (package->name == NULL || !package->uses_gpu)
+        if (package->name == NULL)
             continue;
-        if (cup_is_python_package(package->name))
+        if (!cup_is_python_package(package->name)) {
+            if (package->uses_gpu && package->requested && is_gpu_at_hand(plan->machine))
+                cup_texts_add_once(names, "imports");
+        } else if (package->uses_gpu ||
+                   (cup_package_has_role(package->name, "framework") &&
+                    (package->requested || has_cuda_part(plan->resolution, package)))) {
             add_check(names, package->name);
-        else if (package->requested && is_gpu_at_hand(plan->machine))
-            cup_texts_add_once(names, "imports");
+        }
     }
     /* This one runs on the GPU, or says why nothing does. */
     if (!is_cpu_plan(plan))

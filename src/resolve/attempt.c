@@ -25,6 +25,7 @@ cup_attempt_new(const CupResolver *resolver, const GPtrArray *installed, const c
         .wished_requirements = cup_texts_new(),
         .wished_constraints = cup_texts_new(),
         .gpu_users = cup_texts_new(),
+        .incidental = cup_texts_new(),
         .reasons = cup_texts_new(),
         .packages = cup_records_new(&cup_resolved_schema),
         .files =
@@ -62,6 +63,7 @@ cup_attempt_free(CupAttempt *attempt)
                           attempt->wished_requirements,
                           attempt->wished_constraints,
                           attempt->gpu_users,
+                          attempt->incidental,
                           attempt->reasons,
                           attempt->packages,
                           attempt->removals,

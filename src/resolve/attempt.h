@@ -50,6 +50,7 @@ typedef struct {
     char *horizon;  /* where a framework had to move on: the date for what moves with it */
     gboolean brings_setuptools; /* as every environment of that date had it */
     GPtrArray *gpu_users;       /* requested names that have needed a GPU package in some round */
+    GPtrArray *incidental;      /* the frameworks of this round that need no GPU */
     GPtrArray *reasons;         /* for the user: why each correction was made */
 
     GPtrArray *sources;           /* CupSourcePackage: those that cudaup builds */
@@ -135,6 +136,9 @@ gboolean cup_attempt_offer_catalog_builds(CupAttempt *attempt);
 gboolean cup_attempt_can_have(CupAttempt *attempt, const char *spec);
 /* Whether the solver has answered for this package. */
 gboolean cup_attempt_is_catalogued(const CupAttempt *attempt, const CupResolved *package);
+
+/* incidental-frameworks.c: fills attempt->incidental. */
+void cup_attempt_find_incidental(CupAttempt *attempt);
 
 /* unknown-releases.c: returns whether uv must be asked again. */
 gboolean cup_attempt_complete_unknown_release(CupAttempt *attempt, const CupResolved *package);

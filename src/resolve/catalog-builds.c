@@ -51,7 +51,8 @@ is_judged(const CupAttempt *attempt, const CupResolved *package)
         (attempt->compiles_extensions || cup_attempt_has_stand_in(attempt, package->name));
     return !is_compiled && package->name != NULL && cup_is_python_package(package->name) &&
            package->version != NULL && is_solvable(attempt, package->name) &&
-           cup_attempt_concerns(attempt, package);
+           cup_attempt_concerns(attempt, package) &&
+           !cup_texts_has(attempt->incidental, package->name);
 }
 
 /* With `confirm`, the makers' pages that bear on the answer are read, and a site that does not
@@ -393,7 +394,8 @@ judge_later_releases(CupAttempt *attempt)
     CUP_EACH (const CupResolved, package, attempt->packages) {
         if (package->name == NULL || package->kept || package->line != NULL ||
             !cup_is_python_package(package->name) || cup_product(package->name)->base != NULL ||
-            g_str_equal(package->name, "torch"))
+            g_str_equal(package->name, "torch") ||
+            cup_texts_has(attempt->incidental, package->name))
             continue;
         const GPtrArray *builds = builds_of(attempt, package->name);
         const char *last = builds->len > 0 ? ((CupBuild *)builds->pdata[0])->version : NULL;
@@ -423,6 +425,7 @@ judge_later_releases(CupAttempt *attempt)
 CupRoundResult
 cup_judge_catalog_builds(CupAttempt *attempt)
 {
+    cup_attempt_find_incidental(attempt);
     CupRoundResult result = cup_judge_old_frameworks(attempt);
     if (result == CUP_ROUND_PASSED)
         result = take_hashed_builds(attempt);
@@ -454,7 +457,8 @@ cup_judge_catalog_builds(CupAttempt *attempt)
     gboolean again = take_builds(attempt, solution);
     CUP_EACH (const CupResolved, package, attempt->packages)
         if (package->name != NULL && cup_is_python_package(package->name) && !package->kept &&
-            package->line == NULL && !is_solvable(attempt, package->name))
+            package->line == NULL && !is_solvable(attempt, package->name) &&
+            !cup_texts_has(attempt->incidental, package->name))
             again |= cup_attempt_complete_unknown_release(attempt, package);
     if (again)
         return CUP_ROUND_CORRECTED;

@@ -34,7 +34,8 @@ cup_judge_old_frameworks(CupAttempt *attempt)
     CUP_EACH (const CupResolved, package, attempt->packages) {
         const CupProduct *product = package->name != NULL ? cup_product(package->name) : NULL;
         if (product == NULL || product->role != CUP_ROLE_FRAMEWORK || package->kept ||
-            package->version == NULL || attempt->cuda == 0)
+            package->version == NULL || attempt->cuda == 0 ||
+            cup_texts_has(attempt->incidental, package->name))
             continue;
         const GPtrArray *builds = cup_builds(package->name, cup_attempt_target(attempt).platform);
         const CupBuild *oldest = builds->len > 0 ? builds->pdata[builds->len - 1] : NULL;

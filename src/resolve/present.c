@@ -15,7 +15,8 @@ CUP_DEFINE_RECORD(CupPresent, cup_present, CUP_FIELD(CupPresent, name, TEXT),
                   CUP_FIELD(CupPresent, version, TEXT), CUP_FIELD(CupPresent, foreign, BOOL),
                   CUP_FIELD(CupPresent, broken, BOOL), CUP_FIELD(CupPresent, requirements, TEXTS),
                   CUP_FIELD(CupPresent, editable, TEXT), CUP_FIELD(CupPresent, installed_at, INT64),
-                  CUP_FIELD(CupPresent, repository, TEXT), CUP_FIELD(CupPresent, commit, TEXT));
+                  CUP_FIELD(CupPresent, repository, TEXT), CUP_FIELD(CupPresent, commit, TEXT),
+                  CUP_FIELD(CupPresent, info, TEXT));
 
 CupPresent *
 cup_present_find(const GPtrArray *installed, const char *name)
@@ -74,6 +75,7 @@ cup_present_read(const CupPython *python, const GPtrArray *broken)
         const char *noted = cup_map_get(inventory, distribution->name);
         one->name = g_strdup(distribution->name);
         one->version = g_strdup(distribution->version);
+        one->info = g_strdup(distribution->info);
         one->foreign = noted != NULL && g_str_has_suffix(noted, CUP_INVENTORY_FOREIGN);
         if (one->foreign)
             read_origin(one, distribution);
@@ -149,6 +151,13 @@ cup_present_offer(const GPtrArray *installed, const char *folder, GError **error
         if (!one->broken && !write_wheel(one, folder, error))
             return FALSE;
     return TRUE;
+}
+
+gboolean
+cup_present_is_compiled(const CupPresent *one)
+{
+    g_autofree char *text = cup_folder_peek(one->info, "WHEEL");
+    return cup_matches(text, "^Tag: (?!\\S+-any\\b)");
 }
 
 gboolean

@@ -14,6 +14,7 @@ typedef struct {
     gint64 installed_at;     /* for such a one, as a file's time */
     char *repository;        /* the git address that it was installed from, or NULL */
     char *commit;
+    char *info; /* the folder of its metadata */
 } CupPresent;
 CUP_DECLARE_RECORD(CupPresent, cup_present)
 
@@ -31,6 +32,9 @@ gboolean cup_present_offer(const GPtrArray *installed, const char *folder, GErro
 /* Whether what it requires is there, so that requiring it again brings in no old conflict. */
 gboolean cup_present_is_consistent(const GPtrArray *installed, const CupPresent *one,
                                    const CupMachine *machine);
+
+/* Whether its wheel was made for one platform. */
+gboolean cup_present_is_compiled(const CupPresent *one);
 
 /* Whether it has `name` among its requirements, under any marker or extra. */
 gboolean cup_present_requires(const CupPresent *one, const char *name);

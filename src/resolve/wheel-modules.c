@@ -9,7 +9,7 @@
 #include "host/folders.h"
 
 /* Raise it whenever the same wheel would be read differently. */
-#define FORMAT 1
+#define FORMAT 2
 
 enum {
     /* How many heads are read, and how far in the archive's bytes: of a wheel in which nothing has
@@ -18,6 +18,8 @@ enum {
     PLAIN_HEAD_BYTES = 90 << 10,
     GPU_HEADS = 12,
     GPU_HEAD_BYTES = 1 << 20,
+    /* Little but GPU code makes one module this large in its archive. */
+    HUGE_MODULE = 80 << 20,
     METADATA_LIMIT = 256 << 10,
 };
 
@@ -146,7 +148,7 @@ add_module(CupWheelModules *wheel, const CupZipMember *member)
     if (torch != NULL)
         cup_texts_add_once(wheel->torches, torch);
     gboolean bundled = note_bundled(wheel, file);
-    wheel->for_gpu |= bundled || strstr(file, "cuda") != NULL;
+    wheel->for_gpu |= bundled || strstr(file, "cuda") != NULL || member->packed_size > HUGE_MODULE;
     if (bundled || strstr(file, "rocm") != NULL || g_str_has_suffix(file, ".dylib"))
         return;
     CupWheelModule *module = cup_wheel_module_new();

@@ -1,6 +1,8 @@
-/* The `imports` check: every GPU package of the environment. */
+/* The checks that import packages: `imports` those with GPU code, and `front-ends` those that do
+ * their GPU work through a framework. */
 #include "base/text.h"
 #include "catalog/packages.h"
+#include "probe/python/survey.h"
 #include "verify/child.h"
 #include "verify/imports.h"
 #include "verify/last-words.h"
@@ -37,6 +39,20 @@ list_packages(const CupClimb *climb)
         if (is_checked(package) && !has_own_check)
             cup_texts_add(names,
                           package->distribution != NULL ? package->distribution : package->name);
+    }
+    return names;
+}
+
+static GPtrArray *
+list_front_ends(const CupMachine *machine)
+{
+    GPtrArray *names = cup_front_ends_list(machine);
+    for (guint i = names->len; i-- > 0;) {
+        const CupPackage *package =
+            cup_python_package(&machine->python, cup_distribution_package(names->pdata[i]));
+        if (package != NULL &&
+            (package->uses_gpu || package->links_torch || cup_package_is_known(package->name)))
+            g_ptr_array_remove_index(names, i);
     }
     return names;
 }
@@ -103,13 +119,12 @@ conclude(CupCheck *check, const CupImportOptions *options, const GPtrArray *fail
     }
 }
 
-void
-cup_run_imports(const CupClimb *climb, CupCheck *check)
+static void
+import_all(const CupClimb *climb, CupCheck *check, const GPtrArray *names)
 {
     g_autofree char *folder = cup_child_folder(climb, check, NULL);
     if (folder == NULL)
         return;
-    g_autoptr(GPtrArray) names = list_packages(climb);
     g_autoptr(GPtrArray) passed = cup_texts_new();
     g_autoptr(GPtrArray) called = cup_texts_new();
     g_auto(GStrv) environment = cup_framework_environment(climb->target);
@@ -134,4 +149,21 @@ cup_run_imports(const CupClimb *climb, CupCheck *check)
             add_failure(check, failure);
     }
     conclude(check, &options, failed, waiting);
+}
+
+void
+cup_run_imports(const CupClimb *climb, CupCheck *check)
+{
+    g_autoptr(GPtrArray) names = list_packages(climb);
+    import_all(climb, check, names);
+}
+
+void
+cup_run_front_ends(const CupClimb *climb, CupCheck *check)
+{
+    g_autoptr(GPtrArray) names = list_front_ends(climb->machine);
+    if (names->len == 0)
+        cup_check_skip(check, _("no package here is built on a framework"));
+    else
+        import_all(climb, check, names);
 }

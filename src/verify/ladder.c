@@ -16,6 +16,9 @@
 #define SCRIPT .parts = CUP_PROBE_PYTHON, .deadline_s = FRAMEWORK_DEADLINE, .run = cup_run_framework
 #define JOB SCRIPT, .package = "torch", .when = CUP_RUNS_UNDER_FULL
 #define FRAMEWORK(name) name, SCRIPT, .package = (name), .pass = cup_pass_framework
+#define IMPORTING                                                                                  \
+    .parts = CUP_PROBE_PYTHON | CUP_PROBE_BINARIES, .deadline_s = FRAMEWORK_DEADLINE,              \
+    .missing = cup_missing_imports
 #define PROFILER                                                                                   \
     .parts = CUP_PROBE_TOOLKITS, .deadline_s = PROGRAM_DEADLINE, .on_each_gpu = TRUE,              \
     .when = CUP_RUNS_UNDER_FULL, .alone = TRUE
@@ -38,8 +41,9 @@ const CupCheckRung cup_ladder[] = {
     {"tensorflow", "device", FRAMEWORK("tensorflow")},
     {"jax", "device", FRAMEWORK("jax")},
     {"pyg", "torch", "torch-geometric", SCRIPT, .missing = cup_missing_pyg, .pass = cup_pass_pyg},
-    {"imports", "device", NULL, .parts = CUP_PROBE_PYTHON | CUP_PROBE_BINARIES,
-     .deadline_s = FRAMEWORK_DEADLINE, .missing = cup_missing_imports, .run = cup_run_imports},
+    {"imports", "device", NULL, IMPORTING, .run = cup_run_imports},
+    {"front-ends", "device", NULL, IMPORTING, .when = CUP_RUNS_UNDER_FULL,
+     .run = cup_run_front_ends},
     {"compile", "torch", NULL, JOB, .needs_gpu = TRUE, .missing = cup_missing_triton,
      .causes = "triton-compiler-missing python-headers-missing variable-invalid",
      .pass = cup_pass_compile},

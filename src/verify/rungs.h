@@ -34,6 +34,7 @@ extern const char *const cup_target_names[];
 /* imports-check.c */
 const char *cup_missing_imports(const CupMachine *machine);
 void cup_run_imports(const CupClimb *climb, CupCheck *check);
+void cup_run_front_ends(const CupClimb *climb, CupCheck *check);
 
 /* jobs.c */
 const char *cup_missing_triton(const CupMachine *machine);

@@ -151,3 +151,23 @@ def test_the_check_names_each_broken_package(install, cudaup):
         "first: ValueError: one",
         "second: Python crashed with signal 6",
     ]
+
+
+def test_front_ends_are_imported_by_name_or_under_full(install, cudaup):
+    def front_end(name, source, requirement="torch", files=()):
+        metadata = f"Name: {name}\nVersion: 1.0\nRequires-Dist: {requirement}\n".encode()
+        install(name, source, files={f"{name}-1.0.dist-info/METADATA": metadata, **dict(files)})
+
+    install("torch")
+    install("plain", "1 / 0")
+    assert verify(cudaup, "front-ends", status=0)["front-ends"]["status"] == "skip"
+    front_end("models", "", 'torch; extra == "torch"')
+    front_end("mine", "1 / 0", files={"mine-1.0.dist-info/direct_url.json": b"{}"})
+    front_end("kernels", "1 / 0", files=core("kernels"))
+    assert verify(cudaup, "front-ends", status=0)["front-ends"]["metrics"]["imported"] == ["models"]
+
+    front_end("adapters", "from models import Cache")
+    assert verify(cudaup, status=1)["front-ends"]["status"] == "skip"
+    assert verify(cudaup, "--full", status=1)["front-ends"]["metrics"]["failed"] == ["adapters"]
+    [finding] = cudaup.json("verify", "front-ends", status=1)["findings"]
+    assert "Cache" in finding["summary"] and finding["fix"]

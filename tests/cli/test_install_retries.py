@@ -52,6 +52,20 @@ def test_a_breaking_release_is_stepped_over(cudaup, indexes, dated):
     assert list(cudaup.cwd.iterdir()) == []
 
 
+def test_a_binary_for_numpy_1_gets_it_at_the_first_retry(cudaup, indexes):
+    for release in ("1.26.4", "2.0.2", "2.1.3", "2.2.6", "2.3.5"):
+        indexes.on_pypi(pure("numpy", release))
+    indexes.on_pypi(pure("jaxlib", "0.4.25", ["numpy"]))
+    answer = cudaup.json("install", "jaxlib", *NO_GPU, *PROVE, status=0)
+    assert versions(answer)["numpy"] == "1.26.4" and len(answer["attempts"]) == 1
+
+
+def test_a_framework_that_the_catalog_lacks_gets_its_check(cudaup, indexes):
+    indexes.on_pypi(pure("jax", "0.4.25"))
+    answer = cudaup.json("install", "jax", *NO_GPU, *PROVE, status=1)
+    assert {check["id"]: check["status"] for check in answer["checks"]}["jax"] == "fail"
+
+
 def test_several_breaking_releases_are_stepped_over_by_date(cudaup, indexes):
     stage_drift(indexes, breaking=("2.6", "2.7", "2.8", "2.9"))
     answer = cudaup.json("install", "frame", *NO_GPU, *PROVE, status=0)

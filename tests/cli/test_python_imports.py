@@ -171,6 +171,22 @@ def test_numpy_abi_is_read_from_the_binary(bench, names, expected):
     assert ids(bench.doctor(), "error") == expected
 
 
+def test_an_old_jax_beside_a_cudnn_of_a_later_major_version(bare):
+    bare.site.add("jax", "0.4.25", ['nvidia-cudnn-cu12>=8.9.2.26; extra == "cuda12"'])
+    for name in ("jaxlib", "jax-cuda12-plugin"):
+        bare.site.add(name, "0.4.25")
+    bare.site.add("nvidia-cudnn-cu12", "9.3.0.75", module=False)
+    cudnn(bare.site.path / "nvidia/cudnn/lib", "9.3.0")
+    write(bare.site.path / "jax_plugins/xla_cuda12/__init__.py", "pass")
+    library(bare.site.path / "jax_plugins/xla_cuda12/xla_cuda_plugin.so")
+    names = "cudart.12 cublas.12 cublasLt.12 cufft.11 cusolver.11 cusparse.12 cupti.12"
+    for name in names.split():
+        library(bare.foreign / f"lib{name.replace('.', '.so.')}")
+    finding = bare.doctor()["findings"][0]
+    assert "libcudnn.so.8" in finding["summary"]
+    assert "nvidia-cudnn-cu12>=8,<9" in finding["fix"][0]
+
+
 def test_tensorflow_opens_its_libraries_only_for_a_gpu(bare):
     requires = ['nvidia-cudnn-cu12==9.3.0.75; extra == "and-cuda"']
     home = bare.site.add("tensorflow", "2.18.0", requires)

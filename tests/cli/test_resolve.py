@@ -86,6 +86,31 @@ def test_kernels_for_newer_gpus_that_a_gpu_package_brings_do_not_stop_it(cudaup,
     assert "hopper" in str(answer["notes"])
 
 
+@pytest.mark.parametrize(
+    "request_, on_gpu",
+    [
+        ("torch landmarks", False),
+        ("torch wrapper", False),
+        ("torch landmarks jax", True),
+        ("torch landmarks layers", True),
+        ("landmarks", True),
+    ],
+)
+def test_a_second_framework_that_only_compiled_code_needs(cudaup, indexes, request_, on_gpu):
+    indexes.on_pypi(torch_wheel("2.8.0", "cu128", labelled=False))
+    indexes.on_pypi(pure("jax", "0.6.2", ['jax-cuda12-plugin; extra == "cuda12"']))
+    indexes.on_pypi(pure("jax_cuda12_plugin", "0.6.2"))
+    indexes.on_pypi(wheel("landmarks", "1.0", TAGS, ["jax"]))
+    indexes.on_pypi(pure("wrapper", "1.0", ["landmarks"]))
+    indexes.on_pypi(pure("layers", "1.0", ["jax"]))
+    answer = cudaup.json("plan", *request_.split(), *RTX_3090, status=0)
+    assert ("jax-cuda12-plugin" in versions(answer)) == on_gpu
+    assert ("left on the CPU" in str(answer["notes"])) != on_gpu
+    if not on_gpu:
+        cudaup("install", *request_.split(), *RTX_3090, *QUICK, status=0)
+        assert cudaup.json("plan", *request_.split(), *RTX_3090, status=0)["steps"] == []
+
+
 def test_an_extension_and_torch_get_one_cuda(cudaup, indexes):
     indexes.on_pypi(torch_wheel("2.11.0", "cu130", labelled=False))
     indexes.on_pytorch("cu128", torch_wheel("2.11.0", "cu128"))

@@ -20,7 +20,7 @@ def test_a_healthy_gpu_passes_and_absent_software_is_skipped(cudaup, machine, tm
     scratch.mkdir()
     checks = verify(cudaup, env={**machine.env, "TMPDIR": scratch}, status=0)
     software = "nvcc cublas cudnn torch tensorflow jax pyg imports".split()
-    software += "compile dataloader nccl ncu nsys burn".split()
+    software += "front-ends compile dataloader nccl ncu nsys burn".split()
     assert list(outcomes(checks).items()) == [(name, "pass") for name in DRIVER_CHECKS] + [
         (name, "skip") for name in software
     ]

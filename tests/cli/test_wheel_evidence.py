@@ -225,6 +225,13 @@ def test_a_large_module_is_searched_only_if_something_points_to_a_gpu(examine, s
     assert examine(wheel(members, FOR_GPU))["findings"] == ["arch-missing"]
 
 
+def test_a_huge_module_is_searched_for_its_size_alone(examine, server, tmp_path):
+    """As in xgboost 2.0, whose metadata names no GPU and whose imports lie at its end."""
+    library = compiled(tmp_path, NOISE + fatbin(*["sm_80 sm_90"] * 9))
+    data = wheel({"ext/_C.so": library + random.Random(0).randbytes(81 << 20)})
+    assert examine(data)["uses_gpu"] and server.sent < len(data) / 4
+
+
 MISFIT = {"ext/_C.so": module("sm_80"), "ext/data": NOISE[: 300 << 10]}
 
 

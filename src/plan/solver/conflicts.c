@@ -28,13 +28,15 @@ is_pin(const CupSpec *spec)
     return cup_matches(spec->range, "\\A==[^,*]+\\z");
 }
 
-/* Beside a pin, a range that allows it says nothing more. */
+/* Beside a pin, a range that allows it says nothing more, nor does that pin in another spelling. */
 static gboolean
 is_implied(const CupProblem *problem, const CupSpec *spec)
 {
     CUP_EACH (const CupSpec, other, problem->specs)
         if (g_str_equal(other->name, spec->name) && is_pin(other))
-            return !is_pin(spec) && spec->variant == NULL;
+            return spec->variant == NULL &&
+                   (!is_pin(spec) ||
+                    (spec != other && cup_range_allows(other->range, spec->range + strlen("=="))));
     return FALSE;
 }
 

@@ -10,12 +10,24 @@ is_inside(const char *name, const char *module)
     return strncmp(name, module, length) == 0 && (name[length] == '\0' || name[length] == '.');
 }
 
+/* `imported` begins with the package, whose own scripts may supply what is missing. */
+static gboolean
+is_missing(const CupImportWalk *walk, const GPtrArray *imported, const char *name)
+{
+    if (!cup_import_walk_misses(walk, name))
+        return FALSE;
+    CUP_EACH (const char, module, imported)
+        if (is_inside(module, imported->pdata[0]) && cup_import_walk_patches(walk, module, name))
+            return FALSE;
+    return TRUE;
+}
+
 static gboolean
 asks_for_absent(const CupImportWalk *walk, const GPtrArray *imported, const char *distribution)
 {
     CUP_EACH (const char, name, imported)
         if (strchr(name, '.') == NULL && cup_module_is_of(name, distribution) &&
-            cup_import_walk_misses(walk, name))
+            is_missing(walk, imported, name))
             return TRUE;
     return FALSE;
 }
@@ -27,7 +39,7 @@ asks_for_lost_name(const CupImportWalk *walk, const GPtrArray *imported, const C
     CUP_EACH (const char, module, modules)
         CUP_EACH (const char, name, imported)
             if (is_inside(name, module) && !g_str_equal(name, module) &&
-                cup_import_walk_misses(walk, name))
+                is_missing(walk, imported, name))
                 return TRUE;
     return FALSE;
 }

@@ -169,6 +169,19 @@ has_file(const CupImportWalk *walk, const char *module)
 }
 
 gboolean
+cup_import_walk_patches(const CupImportWalk *walk, const char *module, const char *name)
+{
+    const char *dot = strrchr(name, '.');
+    const char *last = dot != NULL ? dot + 1 : name;
+    g_autofree char *package = NULL;
+    g_autofree char *text = read_module(walk, module, &package);
+    g_autofree char *pattern = g_strdup_printf(
+        "\\.%s *=[^=]|(?:setattr\\([\\w.]+, *|sys\\.modules(?:\\[|\\.setdefault\\())['\"](?:[\\w.]+\\.)?%s['\"]",
+        last, last);
+    return text != NULL && g_regex_match_simple(pattern, text, G_REGEX_RAW, 0);
+}
+
+gboolean
 cup_import_walk_misses(const CupImportWalk *walk, const char *name)
 {
     const char *dot = strrchr(name, '.');

@@ -15,5 +15,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(CupImportWalk, cup_import_walk_free)
  * read twice in one walk. */
 GPtrArray *cup_import_walk_from(CupImportWalk *walk, const char *module);
 
+/* Whether the script of `module` may put such a name in place, as one does to mend a dependency. */
+gboolean cup_import_walk_patches(const CupImportWalk *walk, const char *module, const char *name);
+
 /* Whether such a name is sure not to be in the walk's folders. */
 gboolean cup_import_walk_misses(const CupImportWalk *walk, const char *name);

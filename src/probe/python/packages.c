@@ -180,6 +180,9 @@ describe_jax(CupPackage *jax, const CupPython *python)
         cup_set(&jax->variant, "cpu");
     if (plugin != NULL)
         jax->cudnn = required_cudnn(plugin, jax->cuda);
+    /* The first plugins leave NVIDIA's wheels to jax's extras. */
+    if (plugin != NULL && jax->cudnn == NULL)
+        jax->cudnn = required_cudnn(jax, jax->cuda);
 }
 
 /* Among several, the one beside the module wins, and there the newest, as a failed upgrade leaves

@@ -5,6 +5,7 @@
 #include "catalog/markers.h"
 #include "catalog/packages.h"
 #include "catalog/range.h"
+#include "host/files.h"
 #include "probe/python/sites.h"
 
 static void
@@ -94,6 +95,20 @@ cup_survey_free(CupSurvey *survey)
     g_hash_table_unref(survey->by_name);
     g_ptr_array_unref(survey->installed);
     g_free(survey);
+}
+
+GPtrArray *
+cup_front_ends_list(const CupMachine *machine)
+{
+    CupMachine borrowed = *machine;
+    g_autoptr(GPtrArray) distributions = cup_distributions_list(machine->python.sites);
+    g_autoptr(CupSurvey) survey = cup_survey_new(&borrowed, distributions);
+    GPtrArray *names = cup_texts_new();
+    CUP_EACH (const CupInstalled, installed, survey->installed)
+        if (installed->is_front_end &&
+            !cup_folder_has(installed->distribution->info, "direct_url.json"))
+            cup_texts_add(names, installed->distribution->name);
+    return names;
 }
 
 const GPtrArray *

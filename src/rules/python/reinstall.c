@@ -145,6 +145,21 @@ advise_older_asker(const CupMachine *machine, CupFinding *finding, const CupPack
     return TRUE;
 }
 
+/* The installed wheel may be of a major version whose library has another name. Other packages may
+ * need that one, so the planner gets the requirement. */
+static gboolean
+advise_other_major(CupFinding *finding, const CupPackage *package, const CupPackage *wheel,
+                   const CupLibrary *library)
+{
+    g_autofree char *requirement =
+        cup_library_requirement(library->name, cup_version_part(package->cuda, 0));
+    const char *range = requirement != NULL ? strchr(requirement, '>') : NULL;
+    if (range == NULL || wheel->version == NULL || cup_range_allows(range, wheel->version))
+        return FALSE;
+    cup_texts_add_once(finding->remedy.install, requirement);
+    return TRUE;
+}
+
 static gboolean
 advise_wheel(const CupMachine *machine, CupFinding *finding, const CupPackage *package,
              const CupLibrary *library)
@@ -157,6 +172,9 @@ advise_wheel(const CupMachine *machine, CupFinding *finding, const CupPackage *p
         !cup_path_is_in_environment(machine, library->path) || library->problem != NULL;
     if (!files_lost && cup_matches(range, "<") && cup_range_allows(range, wheel->version) &&
         advise_older_asker(machine, finding, package, library))
+        return TRUE;
+    if (wheel != NULL && !cup_matches(range, "[~=]=|<") &&
+        advise_other_major(finding, package, wheel, library))
         return TRUE;
     if (wheel != NULL && (range != NULL ? cup_range_allows(range, wheel->version) : files_lost)) {
         g_autofree char *requirement = pinned(wheel, "");
