@@ -422,6 +422,31 @@ judge_later_releases(CupAttempt *attempt)
     return CUP_ROUND_PASSED;
 }
 
+/* Only the catalog tells which releases of two frameworks can share NVIDIA's libraries. */
+static gboolean
+wish_for_known_releases(CupAttempt *attempt)
+{
+    g_autoptr(GPtrArray) ceilings = cup_texts_new();
+    guint frameworks = 0;
+    CUP_EACH (const CupResolved, package, attempt->packages) {
+        if (package->name == NULL || !cup_is_python_package(package->name) ||
+            cup_product(package->name)->role != CUP_ROLE_FRAMEWORK ||
+            cup_texts_has(attempt->incidental, package->name))
+            continue;
+        frameworks++;
+        const GPtrArray *builds = builds_of(attempt, package->name);
+        const char *last = builds->len > 0 ? ((CupBuild *)builds->pdata[0])->version : NULL;
+        if (last != NULL && !package->kept && package->line == NULL &&
+            cup_release_compare(package->version, last) > 0)
+            cup_texts_addf(ceilings, "%s<=%s", package->name, last);
+    }
+    gboolean again = FALSE;
+    CUP_EACH (const char, ceiling, ceilings)
+        if (frameworks > 1 && attempt->cuda > 0 && !attempt->wishes_failed)
+            again |= cup_texts_add_once(attempt->wished_constraints, ceiling);
+    return again;
+}
+
 CupRoundResult
 cup_judge_catalog_builds(CupAttempt *attempt)
 {
@@ -433,6 +458,8 @@ cup_judge_catalog_builds(CupAttempt *attempt)
         result = judge_later_releases(attempt);
     if (result != CUP_ROUND_PASSED)
         return result;
+    if (wish_for_known_releases(attempt))
+        return CUP_ROUND_CORRECTED;
     g_autoptr(CupSolution) solution = solve_for_own_build(attempt);
     if (solution == NULL) {
         g_autoptr(GPtrArray) exact = specs_for(attempt, "==");

@@ -1,6 +1,8 @@
 /* Releases of a framework from before the catalog's first. Their files do not always show which
  * GPUs they know, since JAX compiles as it runs. */
 #include "base/text.h"
+#include "base/version.h"
+#include "catalog/architectures.h"
 #include "catalog/gpu-code.h"
 #include "catalog/range.h"
 #include "resolve/attempt.h"
@@ -15,7 +17,14 @@ is_too_old_for(const CupBuild *build, int sm)
     return sm > newest && cup_code_runs_on(build->code, sm) == CUP_RUNS_NOT;
 }
 
-/* The catalog's first release that is not too old for the GPU; NULL if that is its very first. */
+/* Earlier releases take NVIDIA's libraries from an earlier toolkit, which is older than the GPU. */
+static gboolean
+needs_first_toolkit_for(const CupBuild *build, int sm)
+{
+    return build->needs != NULL && cup_version_compare(cup_sm_first_cuda(sm), build->cuda) >= 0;
+}
+
+/* The catalog's first release that is not too old for the GPU; NULL if earlier ones may not be. */
 static const char *
 first_to_know(const GPtrArray *builds, int sm)
 {
@@ -23,7 +32,10 @@ first_to_know(const GPtrArray *builds, int sm)
     for (guint i = builds->len; i-- > 0;) {
         const CupBuild *build = builds->pdata[i];
         if (build->code != NULL && !is_too_old_for(build, sm))
-            return g_str_equal(build->version, oldest->version) ? NULL : build->version;
+            return g_str_equal(build->version, oldest->version) &&
+                           !needs_first_toolkit_for(build, sm)
+                       ? NULL
+                       : build->version;
     }
     return NULL;
 }

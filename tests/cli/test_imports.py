@@ -164,6 +164,7 @@ def test_front_ends_are_imported_by_name_or_under_full(install, cudaup):
     front_end("models", "", 'torch; extra == "torch"')
     front_end("mine", "1 / 0", files={"mine-1.0.dist-info/direct_url.json": b"{}"})
     front_end("kernels", "1 / 0", files=core("kernels"))
+    front_end("plugin", "1 / 0", files={"plugin/ops.so": elf()})
     assert verify(cudaup, "front-ends", status=0)["front-ends"]["metrics"]["imported"] == ["models"]
 
     front_end("adapters", "from models import Cache")

@@ -111,6 +111,21 @@ def test_a_second_framework_that_only_compiled_code_needs(cudaup, indexes, reque
         assert cudaup.json("plan", *request_.split(), *RTX_3090, status=0)["steps"] == []
 
 
+def test_beside_another_framework_one_that_the_catalog_lacks_gives_way(cudaup, indexes):
+    indexes.on_pypi(torch_wheel("2.8.0", "cu128", labelled=False))
+    for release in ("0.6.2", "9.0"):
+        indexes.on_pypi(pure("jax", release, ['filelock; extra == "cuda12"']))
+    for specs, release in (("jax", "9.0"), ("torch jax", "0.6.2"), ("torch jax>1", "9.0")):
+        assert versions(cudaup.json("plan", *specs.split(), *RTX_3090, status=0))["jax"] == release
+
+
+@pytest.mark.parametrize("machine, status", [(RTX_3090, 1), (V100, 0)])
+def test_a_tensorflow_whose_toolkit_is_older_than_the_gpu(cudaup, indexes, machine, status):
+    indexes.on_pypi(gpu_wheel("tensorflow", "2.3.0", 10, "sm_70 compute_70"))
+    answer = cudaup.json("plan", "tensorflow==2.3.0", *machine, status=status)
+    assert ("2.4" in str(answer["conflicts"])) == (status == 1)
+
+
 def test_an_extension_and_torch_get_one_cuda(cudaup, indexes):
     indexes.on_pypi(torch_wheel("2.11.0", "cu130", labelled=False))
     indexes.on_pytorch("cu128", torch_wheel("2.11.0", "cu128"))

@@ -70,14 +70,23 @@ fuzz_machine(void)
     return machine;
 }
 
+/* Output loses its control characters, so the input may spell the word with those in between. */
+static gboolean
+spells_null(const FuzzInput *input)
+{
+    g_autoptr(GString) letters = g_string_new(NULL);
+    for (gsize i = 0; i < input->size; i++)
+        if (g_ascii_isalpha(input->data[i]))
+            g_string_append_c(letters, (char)input->data[i]);
+    return strstr(letters->str, "null") != NULL;
+}
+
 void
 fuzz_check_wording(const FuzzInput *input, const json_t *result)
 {
     g_autofree char *text = json_dumps(result, JSON_INDENT(1));
-    g_autoptr(GString) given = g_string_new_len((const char *)input->data, input->size);
-    g_string_replace(given, "null", "", 0);
     const char *found = strstr(text, "(null)");
-    if (found == NULL || given->len < input->size)
+    if (found == NULL || spells_null(input))
         return;
     const char *line = g_strrstr_len(text, found - text, "\n") + 1;
     g_critical("a NULL was formatted: %.*s", (int)strcspn(line, "\n"), line);

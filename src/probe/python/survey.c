@@ -104,8 +104,8 @@ cup_front_ends_list(const CupMachine *machine)
     g_autoptr(GPtrArray) distributions = cup_distributions_list(machine->python.sites);
     g_autoptr(CupSurvey) survey = cup_survey_new(&borrowed, distributions);
     GPtrArray *names = cup_texts_new();
-    CUP_EACH (const CupInstalled, installed, survey->installed)
-        if (installed->is_front_end &&
+    CUP_EACH (CupInstalled, installed, survey->installed)
+        if (installed->is_front_end && cup_survey_binaries(survey, installed)->len == 0 &&
             !cup_folder_has(installed->distribution->info, "direct_url.json"))
             cup_texts_add(names, installed->distribution->name);
     return names;

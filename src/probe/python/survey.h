@@ -32,8 +32,9 @@ CupSurvey *cup_survey_new(CupMachine *machine, const GPtrArray *distributions);
 void cup_survey_free(CupSurvey *survey);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CupSurvey, cup_survey_free)
 
-/* The names of the front ends that came from an index. A folder's scripts may do anything when they
- * are imported. */
+/* The names of the pure Python front ends that came from an index. A compiled one may be a plugin
+ * that only its framework may load, and a folder's scripts may do anything when they are imported.
+ */
 GPtrArray *cup_front_ends_list(const CupMachine *machine);
 
 /* Their paths, as texts. */
