@@ -22,6 +22,8 @@ enum {
 #define TARGET_LIMIT 64
 /* A cubin without kernels is smaller than this. */
 #define SMALL_CUBIN 4096
+/* This many containers of linked code speak for a file without its relocatable ones. */
+#define ENOUGH_LINKED 4
 #define CUBIN_FORMAT_1_8 (1 << 16 | 8)
 
 typedef struct {
@@ -30,6 +32,7 @@ typedef struct {
     const char *suffix;
     guint32 isa;      /* the version of the PTX or cubin format, the major one in the upper half */
     guint containers; /* how many hold it */
+    guint unlinked;   /* how many of those are relocatable */
     guint64 company;  /* the targets that share a container with it */
 } Target;
 
@@ -39,6 +42,8 @@ typedef struct CupFatbinWalk {
     Target targets[TARGET_LIMIT];
     guint target_count;
     guint containers;
+    guint unlinked;
+    gboolean open_unlinked;
     guint64 open_targets; /* of the container that is being read */
     guint64 open_rest;    /* in a stream: the bytes that it has left */
 } Walk;
@@ -113,12 +118,15 @@ static void
 close_container(Walk *walk)
 {
     walk->containers += walk->open_targets != 0;
+    walk->unlinked += walk->open_targets != 0 && walk->open_unlinked;
     for (guint i = 0; i < walk->target_count; i++)
         if (walk->open_targets >> i & 1) {
             walk->targets[i].containers++;
+            walk->targets[i].unlinked += walk->open_unlinked;
             walk->targets[i].company |= walk->open_targets;
         }
     walk->open_targets = 0;
+    walk->open_unlinked = FALSE;
 }
 
 /* Counts the image that `ahead` starts with, in a container that has `rest` bytes left. Returns its
@@ -132,7 +140,9 @@ read_image(Walk *walk, CupSpan ahead, guint64 rest)
     if (header_size < IMAGE_HEADER || header_size > rest || size > rest - header_size)
         return 0;
     gboolean alone = walk->open_targets == 0 && header_size + size == rest;
-    if (kind == KIND_CUBIN || (kind == KIND_PTX && !is_unlinked(walk, ahead, header_size)))
+    if (kind == KIND_PTX && is_unlinked(walk, ahead, header_size))
+        walk->open_unlinked = TRUE;
+    else if (kind == KIND_CUBIN || kind == KIND_PTX)
         walk->open_targets |= note_target(walk, header);
     if (alone && is_placeholder(walk, header, cup_span_slice(ahead, header_size, size)))
         walk->open_targets = 0;
@@ -282,11 +292,24 @@ cup_fatbin_walk_step(CupFatbinWalk *walk, CupSpan ahead)
     return size;
 }
 
+/* A library such as NCCL brings hundreds of relocatable containers, which become one when it is
+ * linked. They must not outvote the file's own. */
+static void
+leave_out_unlinked(Walk *walk)
+{
+    if (walk->containers - walk->unlinked < ENOUGH_LINKED)
+        return;
+    walk->containers -= walk->unlinked;
+    for (guint i = 0; i < walk->target_count; i++)
+        walk->targets[i].containers -= walk->targets[i].unlinked;
+}
+
 guint
 cup_fatbin_walk_describe(const CupFatbinWalk *walk, CupGpuCode *code)
 {
     Walk closed = *walk;
     close_container(&closed);
+    leave_out_unlinked(&closed);
     cup_record_reset(&cup_gpu_code_schema, code);
     describe(&closed, FALSE, code);
     return walk->containers;

@@ -162,6 +162,9 @@ char *cup_attempt_fitting_releases(CupAttempt *attempt, const CupResolved *packa
 /* lost-names.c: takes a package back to its last release with the names that an import missed. */
 CupRoundResult cup_judge_lost_names(CupAttempt *attempt);
 
+/* lagging-torch.c: brings torch up to the CUDA that the other packages have. */
+CupRoundResult cup_judge_lagging_torch(CupAttempt *attempt);
+
 /* neighbours.c: judges how the packages get on with each other. */
 CupRoundResult cup_judge_platform(CupAttempt *attempt);
 CupRoundResult cup_judge_gpu_use(CupAttempt *attempt);

@@ -15,10 +15,10 @@
 
 /* In order. The cheapest evidence comes first, and the requested packages before what they need. */
 static CupRoundResult (*const judges[])(CupAttempt *attempt) = {
-    cup_judge_lost_names,   cup_judge_gpu_use,          cup_judge_makers_wheels,
-    cup_judge_platform,     cup_judge_requested_wheels, cup_judge_catalog_builds,
-    cup_judge_cuda_majors,  cup_judge_all_wheels,       cup_judge_source_builds,
-    cup_judge_shared_files,
+    cup_judge_lost_names,    cup_judge_gpu_use,          cup_judge_makers_wheels,
+    cup_judge_platform,      cup_judge_requested_wheels, cup_judge_catalog_builds,
+    cup_judge_lagging_torch, cup_judge_cuda_majors,      cup_judge_all_wheels,
+    cup_judge_source_builds, cup_judge_shared_files,
 };
 
 static gboolean

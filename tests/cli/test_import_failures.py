@@ -58,7 +58,11 @@ def severity_by_python(bench, module):
         ("plain>=2", b"import plain\nsetattr(plain, 'new', 1)\nfrom plain import new\n", "warning"),
         ("plain>=2", b"import sys\nsys.modules['plain.new'] = sys\nimport plain.new\n", "warning"),
         ("plain>=2", b"__all__ = ['new']\nfrom plain import new\n", "error"),
-        ("absent", b"import sys\nsys.modules.setdefault('absent', sys)\nimport absent\n", "warning"),
+        (
+            "absent",
+            b"import sys\nsys.modules.setdefault('absent', sys)\nimport absent\n",
+            "warning",
+        ),
     ],
 )
 def test_what_the_scripts_ask_for(bench, requirement, script, severity):

@@ -126,6 +126,19 @@ def test_a_tensorflow_whose_toolkit_is_older_than_the_gpu(cudaup, indexes, machi
     assert ("2.4" in str(answer["conflicts"])) == (status == 1)
 
 
+@pytest.mark.parametrize(
+    "spec, torch", [("torch", "2.11.0"), ("torch==2.8.0", "2.8.0"), ("engine", "2.8.0")]
+)
+def test_torch_does_not_fall_back_to_an_older_cuda(cudaup, indexes, spec, torch):
+    for release in ("13.0", "13.5"):
+        indexes.on_pypi(pure("nvidia_cublas", release))
+    indexes.on_pypi(torch_wheel("2.8.0", "cu128", labelled=False))
+    indexes.on_pypi(torch_wheel("2.11.0", "cu130", False, requires=["nvidia-cublas==13.0"]))
+    indexes.on_pypi(pure("engine", "1.0", ["torch"]))
+    indexes.on_pypi(pure("engine", "2.0", ["torch==2.8.0"]))
+    assert versions(cudaup.json("plan", "nvidia-cublas", spec, *H100, status=0))["torch"] == torch
+
+
 def test_an_extension_and_torch_get_one_cuda(cudaup, indexes):
     indexes.on_pypi(torch_wheel("2.11.0", "cu130", labelled=False))
     indexes.on_pytorch("cu128", torch_wheel("2.11.0", "cu128"))

@@ -139,6 +139,16 @@ def test_code_for_the_gpu(examine, members, sm, findings):
     assert examine(wheel(members), sm)["findings"] == findings
 
 
+@pytest.mark.parametrize("order", [1, -1])
+def test_relocatable_code_does_not_outvote_what_is_linked(examine, order):
+    """As in xgboost 1.5, which has NCCL linked in."""
+    own = fatbin(*["sm_70 sm_75 compute_75"] * 5)
+    relocatable = fatbin(*["sm_60 sm_70 compute_70"] * 30, options=b"--compile-only  ")
+    for parts, findings in (([own, relocatable], "gpu-code-jit"), ([relocatable], "arch-missing")):
+        library = elf(needed=["libcudart.so.12"], sections={".nv_fatbin": b"".join(parts[::order])})
+        assert examine(wheel({"ext/_C.so": library}), A100)["findings"] == [findings]
+
+
 def test_what_the_driver_cannot_run(examine):
     new_ptx = wheel({"ext/_C.so": module("compute_80", version=(8, 8))})
     assert examine(new_ptx, driver="535.54.03")["findings"] == ["ptx-too-new"]

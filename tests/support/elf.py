@@ -188,8 +188,11 @@ def other_class(data):
     return data[:4] + b"\1" + data[5:]
 
 
-def fatbin(*containers, version=(8, 4)):
-    """A .nv_fatbin section. Each container is a text of targets: "sm_80 sm_90a compute_90"."""
+def fatbin(*containers, version=(8, 4), options=b""):
+    """A .nv_fatbin section. Each container is a text of targets: "sm_80 sm_90a compute_90".
+
+    `options` are those for ptxas, in a multiple of eight bytes.
+    """
     section = b""
     for targets in containers:
         images = b""
@@ -200,14 +203,14 @@ def fatbin(*containers, version=(8, 4)):
             header = (
                 1 if kind == "compute" else 2,
                 0x101,
-                64,
+                64 + len(options),
                 16,
                 minor,
                 major,
                 int(number.rstrip("af")),
                 flags,
             )
-            images += struct.pack("<2HIQ8x2HI8xQ32x", *header)
+            images += struct.pack("<2HIQ8x2HI8xQ16x", *header) + options + bytes(16)
         section += struct.pack("<I2HQ", 0xBA55ED50, 1, 16, len(images)) + images
     return section
 
