@@ -24,6 +24,7 @@ cup_attempt_new(const CupResolver *resolver, const GPtrArray *installed, const c
         .preferences = cup_texts_new(),
         .wished_requirements = cup_texts_new(),
         .wished_constraints = cup_texts_new(),
+        .torch_constraints = cup_texts_new(),
         .gpu_users = cup_texts_new(),
         .incidental = cup_texts_new(),
         .reasons = cup_texts_new(),
@@ -62,6 +63,7 @@ cup_attempt_free(CupAttempt *attempt)
                           attempt->preferences,
                           attempt->wished_requirements,
                           attempt->wished_constraints,
+                          attempt->torch_constraints,
                           attempt->gpu_users,
                           attempt->incidental,
                           attempt->reasons,
@@ -191,6 +193,7 @@ cup_attempt_lower_cuda(CupAttempt *attempt, int cuda, const char *reason)
     if (cuda >= attempt->cuda)
         return CUP_ROUND_FAILED;
     attempt->cuda = cuda;
+    g_ptr_array_set_size(attempt->torch_constraints, 0);
     g_ptr_array_set_size(attempt->builds, 0);
     g_ptr_array_set_size(attempt->wished_requirements, 0);
     return CUP_ROUND_CORRECTED;

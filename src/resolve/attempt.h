@@ -45,6 +45,8 @@ typedef struct {
     GPtrArray *wished_requirements;
     GPtrArray *wished_constraints;
     gboolean wishes_failed;
+    /* The constraints that keep torch up. They are given up before those, and with this CUDA. */
+    GPtrArray *torch_constraints;
     gboolean has_resolved;
     gboolean dated; /* the preferences are the releases of a date */
     char *horizon;  /* where a framework had to move on: the date for what moves with it */

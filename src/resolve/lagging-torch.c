@@ -5,7 +5,6 @@
 #include "base/version.h"
 #include "catalog/libraries.h"
 #include "catalog/packages.h"
-#include "catalog/range.h"
 #include "resolve/attempt.h"
 
 /* The newest CUDA among NVIDIA's wheels that can be used here, or 0. */
@@ -22,30 +21,34 @@ newest_cuda(const CupAttempt *attempt)
     return newest;
 }
 
-/* The first release whose build on the default index is for that CUDA; or NULL. */
-static const char *
-first_torch_for(const CupAttempt *attempt, int cuda)
+/* The last release of each series whose build on the default index is for that CUDA, newest first.
+ */
+static GPtrArray *
+releases_for(const CupAttempt *attempt, int cuda)
 {
-    const char *first = NULL;
+    GPtrArray *releases = cup_texts_new();
+    g_autofree char *series = NULL;
     const GPtrArray *builds = cup_builds("torch", cup_attempt_target(attempt).platform);
-    CUP_EACH (const CupBuild, build, builds)
-        if (build->source == CUP_SOURCE_PYPI && cup_version_part(build->cuda, 0) == cuda)
-            first = build->version;
-    return first;
+    CUP_EACH (const CupBuild, build, builds) {
+        if (build->source != CUP_SOURCE_PYPI || cup_version_part(build->cuda, 0) != cuda ||
+            (series != NULL && cup_version_within(build->version, series)))
+            continue;
+        cup_take(&series, cup_version_minor(build->version));
+        cup_texts_add(releases, build->version);
+    }
+    return releases;
 }
 
-/* NVIDIA's own wheels are expected to. */
-static gboolean
-has_fallen_back(const GPtrArray *before, const GPtrArray *after)
+/* uv would otherwise take those back instead. NVIDIA's own wheels are expected to go back. */
+static void
+hold_requested(CupAttempt *attempt, const CupResolved *torch)
 {
-    CUP_EACH (const CupResolved, package, after) {
-        const CupResolved *earlier = cup_resolved_find(before, package->name);
-        if (package->requested && package->version != NULL && earlier != NULL &&
-            earlier->version != NULL && !cup_package_is_nvidia(package->name) &&
-            cup_release_compare(package->version, earlier->version) < 0)
-            return TRUE;
-    }
-    return FALSE;
+    CUP_EACH (const CupResolved, package, attempt->packages)
+        if (package->requested && package != torch && package->line == NULL &&
+            package->version != NULL && !cup_package_is_nvidia(package->name)) {
+            g_autofree char *release = cup_resolved_release(package);
+            cup_texts_addf(attempt->torch_constraints, "%s>=%s", package->name, release);
+        }
 }
 
 CupRoundResult
@@ -57,16 +60,19 @@ cup_judge_lagging_torch(CupAttempt *attempt)
         attempt->preferences->len > 0)
         return CUP_ROUND_PASSED;
     int cuda = newest_cuda(attempt);
-    const char *first =
-        cuda > cup_version_part(torch->cuda, 0) ? first_torch_for(attempt, cuda) : NULL;
-    if (first == NULL || cup_release_compare(torch->version, first) >= 0)
+    g_autofree char *trial = g_strdup_printf("torch for CUDA %d", cuda);
+    if (cuda <= cup_version_part(torch->cuda, 0) || !cup_texts_add_once(attempt->tried, trial))
         return CUP_ROUND_PASSED;
-    g_autofree char *floor = g_strconcat("torch>=", first, NULL);
-    if (!cup_texts_add_once(attempt->tried, floor) ||
-        cup_attempt_constrain(attempt, floor, NULL) != CUP_ROUND_CORRECTED)
-        return CUP_ROUND_PASSED;
-    g_autoptr(GPtrArray) before = g_ptr_array_ref(attempt->packages);
-    if (!cup_attempt_resolves(attempt) || has_fallen_back(before, attempt->packages))
-        g_ptr_array_remove_index(attempt->constraints, attempt->constraints->len - 1);
+
+    hold_requested(attempt, torch);
+    g_ptr_array_set_size(attempt->builds, 0);
+    g_autoptr(GPtrArray) releases = releases_for(attempt, cuda);
+    CUP_EACH (const char, release, releases) {
+        cup_texts_addf(attempt->torch_constraints, "torch==%s", release);
+        if (cup_attempt_resolves(attempt))
+            return CUP_ROUND_CORRECTED;
+        g_ptr_array_remove_index(attempt->torch_constraints, attempt->torch_constraints->len - 1);
+    }
+    g_ptr_array_set_size(attempt->torch_constraints, 0);
     return CUP_ROUND_CORRECTED;
 }

@@ -77,10 +77,15 @@ cup_judge_gpu_use(CupAttempt *attempt)
                 return CUP_ROUND_FAILED;
             g_autoptr(CupWheelEvidence) evidence =
                 cup_resolved_is_wheel(package) ? cup_attempt_examine(attempt, package) : NULL;
-            if (evidence != NULL && evidence->fact.state == CUP_KNOWN && !evidence->uses_gpu)
-                return cup_attempt_refuse(
-                    attempt, _("That leaves only %s %s, which is too old to use a GPU at all."),
-                    package->name, package->version);
+            if (evidence == NULL || evidence->fact.state != CUP_KNOWN || evidence->uses_gpu)
+                continue;
+            /* Its distribution for the CUDA before may fit. */
+            if (cup_name_cuda(package->name) == attempt->cuda &&
+                cup_attempt_renames(attempt, attempt->cuda - 1))
+                return cup_attempt_lower_cuda(attempt, attempt->cuda - 1, NULL);
+            return cup_attempt_refuse(
+                attempt, _("That leaves only %s %s, which is too old to use a GPU at all."),
+                package->name, package->version);
         }
     }
     return CUP_ROUND_PASSED;

@@ -194,6 +194,7 @@ add_constraints(const CupAttempt *attempt, GPtrArray *constraints)
     cup_texts_add_all(constraints, resolver->corrections->constraints);
     cup_texts_add_all(constraints, attempt->constraints);
     cup_texts_add_all(constraints, attempt->wished_constraints);
+    cup_texts_add_all(constraints, attempt->torch_constraints);
     cup_attempt_constrain_stand_ins(attempt, constraints);
     if (attempt->ceilings)
         g_ptr_array_extend_and_steal(constraints, cup_cuda_ceilings(attempt->cuda));

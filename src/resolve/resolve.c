@@ -50,6 +50,10 @@ correct_after_error(CupAttempt *attempt)
 {
     if (!has_error(attempt, CUP_UV_UNSATISFIABLE))
         return FALSE;
+    if (attempt->torch_constraints->len > 0) {
+        g_ptr_array_set_size(attempt->torch_constraints, 0);
+        return TRUE;
+    }
     if (attempt->wished_requirements->len + attempt->wished_constraints->len > 0) {
         g_ptr_array_set_size(attempt->wished_requirements, 0);
         g_ptr_array_set_size(attempt->wished_constraints, 0);

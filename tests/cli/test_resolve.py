@@ -161,6 +161,15 @@ def test_a_name_gets_the_distribution_for_the_driver(cudaup, indexes, machine, n
     assert versions(cudaup.json("plan", "cupy", *machine, status=0)) == {name: "14.0"}
 
 
+def test_a_name_whose_newest_distribution_is_left_hollow_gets_the_one_before(cudaup, indexes):
+    indexes.on_pypi(torch_wheel("2.8.0", "cu128", labelled=False))
+    indexes.on_pypi(torch_wheel("99.0", "cu130", labelled=False))
+    indexes.on_pypi(pure("cuml_cu13", "0.1"))
+    indexes.on_pypi(pure("cuml_cu13", "26.0", ["torch>90"]))
+    indexes.on_pypi(pure("cuml_cu12", "26.0", ["torch"]))
+    assert versions(cudaup.json("plan", "cuml", *H100, status=0))["cuml-cu12"] == "26.0"
+
+
 def test_nvidias_wheels_are_held_to_the_drivers_cuda(cudaup, indexes):
     indexes.on_pypi(pure("nvidia_cublas", "13.1"))
     indexes.on_pypi(pure("nvidia_cublas_cu12", "12.8"))
