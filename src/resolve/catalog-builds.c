@@ -427,6 +427,7 @@ static gboolean
 wish_for_known_releases(CupAttempt *attempt)
 {
     g_autoptr(GPtrArray) ceilings = cup_texts_new();
+    g_autoptr(GPtrArray) specs = cup_specs_parse(attempt->parts->specs, NULL);
     guint frameworks = 0;
     CUP_EACH (const CupResolved, package, attempt->packages) {
         if (package->name == NULL || !cup_is_python_package(package->name) ||
@@ -436,8 +437,10 @@ wish_for_known_releases(CupAttempt *attempt)
         frameworks++;
         const GPtrArray *builds = builds_of(attempt, package->name);
         const char *last = builds->len > 0 ? ((CupBuild *)builds->pdata[0])->version : NULL;
+        const CupSpec *spec = cup_specs_find(specs, package->name);
         if (last != NULL && !package->kept && package->line == NULL &&
-            cup_release_compare(package->version, last) > 0)
+            cup_release_compare(package->version, last) > 0 &&
+            (spec == NULL || spec->range == NULL || cup_range_allows(spec->range, last)))
             cup_texts_addf(ceilings, "%s<=%s", package->name, last);
     }
     gboolean again = FALSE;

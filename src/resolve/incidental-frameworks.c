@@ -5,16 +5,26 @@
 #include "catalog/packages.h"
 #include "resolve/attempt.h"
 
+/* A pure Python package computes with the framework, and one with GPU code of its own extends it,
+ * unless it is a framework itself. */
 static gboolean
-is_compiled(CupAttempt *attempt, const CupResolved *package)
+works_without(CupAttempt *attempt, const CupResolved *package, const char *framework)
 {
-    if (package == NULL || package->line != NULL)
+    if (package == NULL || package->line != NULL || strstr(package->name, framework) != NULL)
         return FALSE;
-    if (package->kept)
-        return cup_present_is_compiled(cup_present_find(attempt->installed, package->name));
+    if (cup_package_has_role(package->name, "framework"))
+        return TRUE;
+    if (package->kept) {
+        const CupPackage *there = cup_python_package(&attempt->machine.python, package->name);
+        return (there == NULL || !there->uses_gpu) &&
+               cup_present_is_compiled(cup_present_find(attempt->installed, package->name));
+    }
     g_autoptr(CupResolved) found = cup_attempt_index_file(attempt, package->name, package->version);
-    return found != NULL && cup_resolved_is_wheel(found) &&
-           !g_str_has_suffix(found->file, "-any.whl");
+    if (found == NULL || found->url == NULL || !cup_resolved_is_wheel(found) ||
+        g_str_has_suffix(found->file, "-any.whl"))
+        return FALSE;
+    g_autoptr(CupWheelEvidence) evidence = cup_attempt_examine(attempt, found);
+    return !evidence->uses_gpu;
 }
 
 /* Whether the request names neither it nor a part of it, and there is another framework. */
@@ -25,8 +35,7 @@ is_second_framework(const CupAttempt *attempt, const CupResolved *package)
     CUP_EACH (const CupResolved, other, attempt->packages) {
         if (other->name == NULL)
             continue;
-        if (other->requested &&
-            (other == package || cup_equal(cup_package_quirk(other->name, "base"), package->name)))
+        if (other->requested && strstr(other->name, package->name) != NULL)
             return FALSE;
         has_another |= other != package && cup_is_python_package(other->name) &&
                        cup_package_has_role(other->name, "framework");
@@ -44,7 +53,7 @@ is_incidental(CupAttempt *attempt, const CupResolved *package)
     if (package->kept && there != NULL && there->cuda != NULL)
         return FALSE;
     CUP_EACH (const char, asker, package->required_by)
-        if (!is_compiled(attempt, cup_resolved_find(attempt->packages, asker)))
+        if (!works_without(attempt, cup_resolved_find(attempt->packages, asker), package->name))
             return FALSE;
     return TRUE;
 }

@@ -80,7 +80,7 @@ cup_judge_gpu_use(CupAttempt *attempt)
             if (evidence == NULL || evidence->fact.state != CUP_KNOWN || evidence->uses_gpu)
                 continue;
             /* Its distribution for the CUDA before may fit. */
-            if (cup_name_cuda(package->name) == attempt->cuda &&
+            if (attempt->cuda > 0 && cup_name_cuda(package->name) == attempt->cuda &&
                 cup_attempt_renames(attempt, attempt->cuda - 1))
                 return cup_attempt_lower_cuda(attempt, attempt->cuda - 1, NULL);
             return cup_attempt_refuse(

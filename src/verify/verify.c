@@ -89,6 +89,9 @@ reason_to_skip(const CupClimb *climb, const CupCheckRung *rung)
         missing = g_strdup(rung->missing(climb->machine));
     if (missing != NULL || !asks_for_all(climb->request))
         return missing;
+    const CupPackage *package = cup_python_package(&climb->machine->python, rung->package);
+    if (package != NULL && package->is_accessory && !climb->request->require_gpu)
+        return g_strdup(_("it is a build for the CPU that came with another package"));
     if (rung->when == CUP_RUNS_BY_NAME)
         return g_strdup(_("it runs only by name"));
     gboolean waits = rung->when == CUP_RUNS_UNDER_FULL && !climb->request->full;

@@ -93,6 +93,9 @@ def test_kernels_for_newer_gpus_that_a_gpu_package_brings_do_not_stop_it(cudaup,
         ("torch wrapper", False),
         ("torch landmarks jax", True),
         ("torch landmarks layers", True),
+        ("torch landmarks kernels", True),
+        ("torch landmarks jax-cuda12-plugin", True),
+        ("torch fft-jax", True),
         ("landmarks", True),
     ],
 )
@@ -100,7 +103,9 @@ def test_a_second_framework_that_only_compiled_code_needs(cudaup, indexes, reque
     indexes.on_pypi(torch_wheel("2.8.0", "cu128", labelled=False))
     indexes.on_pypi(pure("jax", "0.6.2", ['jax-cuda12-plugin; extra == "cuda12"']))
     indexes.on_pypi(pure("jax_cuda12_plugin", "0.6.2"))
-    indexes.on_pypi(wheel("landmarks", "1.0", TAGS, ["jax"]))
+    for name in ("landmarks", "fft_jax"):
+        indexes.on_pypi(wheel(name, "1.0", TAGS, ["jax"], {f"{name}/core.so": elf()}))
+    indexes.on_pypi(gpu_wheel("kernels", "1.0", 12, "sm_80", ["jax"]))
     indexes.on_pypi(pure("wrapper", "1.0", ["landmarks"]))
     indexes.on_pypi(pure("layers", "1.0", ["jax"]))
     answer = cudaup.json("plan", *request_.split(), *RTX_3090, status=0)
@@ -109,6 +114,8 @@ def test_a_second_framework_that_only_compiled_code_needs(cudaup, indexes, reque
     if not on_gpu:
         cudaup("install", *request_.split(), *RTX_3090, *QUICK, status=0)
         assert cudaup.json("plan", *request_.split(), *RTX_3090, status=0)["steps"] == []
+        assert "came with another package" in cudaup("verify").stdout
+        assert "came with another package" not in cudaup("verify", "jax").stdout
 
 
 def test_beside_another_framework_one_that_the_catalog_lacks_gives_way(cudaup, indexes):

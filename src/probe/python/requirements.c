@@ -180,6 +180,21 @@ is_one_of_two_builds(const CupSurvey *survey, const CupInstalled *installed)
     return FALSE;
 }
 
+/* A framework without its GPU plugin, which only packages with other compiled code require. */
+static gboolean
+serves_a_side_job(const CupSurvey *survey, const CupInstalled *framework)
+{
+    const char *name = framework->package->name;
+    if (cup_package_quirk(name, "gpu-code") == NULL || framework->package->cuda != NULL)
+        return FALSE;
+    CUP_EACH (CupInstalled, requirer, survey->installed)
+        if (g_hash_table_contains(requirer->needs, name) &&
+            (holds_code(requirer) || strstr(requirer->distribution->name, name) != NULL ||
+             cup_survey_binaries(survey, requirer)->len == 0))
+            return FALSE;
+    return framework->is_required;
+}
+
 /* It is listed only if it lacks something. */
 static void
 check_front_end(const CupSurvey *survey, CupInstalled *installed, GHashTable *seen)
@@ -209,6 +224,8 @@ cup_survey_check_requirements(CupSurvey *survey)
         if (!cup_package_is_known(installed->package->name))
             installed->package->is_accessory =
                 !is_relied_on(survey, installed, seen) || is_one_of_two_builds(survey, installed);
+        else
+            installed->package->is_accessory = serves_a_side_job(survey, installed);
     }
     CUP_EACH (CupInstalled, installed, survey->installed)
         check_front_end(survey, installed, checked);
