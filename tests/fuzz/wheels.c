@@ -58,5 +58,6 @@ fuzz_imports(const FuzzInput *input G_GNUC_UNUSED)
     g_autoptr(CupImportWalk) walk = cup_import_walk_new(folders);
     g_autoptr(GPtrArray) names = cup_import_walk_from(walk, "package");
     CUP_EACH (const char, name, names)
-        cup_import_walk_misses(walk, name);
+        if (cup_import_walk_misses(walk, name))
+            cup_import_walk_patches(walk, "package", name);
 }
