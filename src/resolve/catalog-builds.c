@@ -207,23 +207,51 @@ note_unreached(const CupAttempt *attempt, GPtrArray *texts)
         cup_texts_add_once(texts, problem);
 }
 
-/* Why the versions have no build: a site that is out of reach, if one there would run. */
-static void
-add_reasons(CupAttempt *attempt, const CupSolution *refusal, const GPtrArray *exact)
+/* As if every site had what the catalog says. */
+static CupSolution *
+solve_unconfirmed(CupAttempt *attempt, const GPtrArray *specs)
 {
     CupRequest *request = attempt->resolver->request;
     g_autoptr(GPtrArray) listings = g_steal_pointer(&request->listings);
     request->listings = cup_records_new(&cup_listing_schema);
-    g_autoptr(CupSolution) unconfirmed = solve(attempt, exact, FALSE);
+    CupSolution *solution = solve(attempt, specs, FALSE);
     g_ptr_array_unref(request->listings);
     request->listings = g_steal_pointer(&listings);
+    return solution;
+}
 
+/* Why the versions have no build: a site that is out of reach, if one there would run. */
+static void
+add_reasons(CupAttempt *attempt, const CupSolution *refusal, const GPtrArray *exact)
+{
+    g_autoptr(CupSolution) unconfirmed = solve_unconfirmed(attempt, exact);
     guint before = attempt->reasons->len;
     if (!is_refusal(unconfirmed))
         note_unreached(attempt, attempt->reasons);
     if (before == 0 && attempt->reasons->len == 0)
         cup_texts_add(attempt->reasons,
                       (is_refusal(unconfirmed) ? unconfirmed : refusal)->conflicts->pdata[0]);
+}
+
+/* Completes the reasons for a refusal. `older` is the solver's answer to `up_to`. */
+static void
+add_last_reasons(CupAttempt *attempt, const CupSolution *refusal, const CupSolution *older,
+                 const GPtrArray *up_to)
+{
+    g_autoptr(GPtrArray) problems = cup_indexes_site_problems(attempt->resolver->indexes);
+    if (problems->len == 0) {
+        cup_texts_add_once(attempt->reasons, refusal->conflicts->pdata[0]);
+        /* An older release may run here with another Python, which is then tried. */
+        if (is_refusal(older) && strstr(older->conflicts->pdata[0], "Python") != NULL)
+            cup_texts_add_once(attempt->reasons, older->conflicts->pdata[0]);
+        return;
+    }
+    /* Where the site has an older release that would do, the newest one's faults are no reason. */
+    g_autoptr(CupSolution) unconfirmed = solve_unconfirmed(attempt, up_to);
+    if (is_refusal(older) && !is_refusal(unconfirmed)) {
+        g_ptr_array_set_size(attempt->reasons, 0);
+        note_unreached(attempt, attempt->reasons);
+    }
 }
 
 static CupRoundResult
@@ -472,13 +500,8 @@ cup_judge_catalog_builds(CupAttempt *attempt)
         if (is_refusal(solution)) {
             add_reasons(attempt, solution, exact);
             CupRoundResult moved = move_versions(attempt, older);
-            g_autoptr(GPtrArray) problems = cup_indexes_site_problems(attempt->resolver->indexes);
-            if (moved == CUP_ROUND_FAILED && problems->len == 0)
-                cup_texts_add_once(attempt->reasons, solution->conflicts->pdata[0]);
-            /* An older release may run here with another Python, which is then tried. */
-            if (moved == CUP_ROUND_FAILED && problems->len == 0 && is_refusal(older) &&
-                strstr(older->conflicts->pdata[0], "Python") != NULL)
-                cup_texts_add_once(attempt->reasons, older->conflicts->pdata[0]);
+            if (moved == CUP_ROUND_FAILED)
+                add_last_reasons(attempt, solution, older, up_to);
             return moved;
         }
         if (wish_for_older(attempt, older))

@@ -5,6 +5,7 @@
 #include "base/version.h"
 #include "catalog/libraries.h"
 #include "catalog/packages.h"
+#include "catalog/range.h"
 #include "resolve/attempt.h"
 
 /* The newest CUDA among NVIDIA's wheels that can be used here, or 0. */
@@ -51,13 +52,23 @@ hold_requested(CupAttempt *attempt, const CupResolved *torch)
         }
 }
 
+static gboolean
+is_held_back_on_purpose(const CupAttempt *attempt, const CupResolved *torch)
+{
+    g_autofree char *release = cup_resolved_release(torch);
+    CUP_EACH (const char, pin, attempt->preferences)
+        if (g_str_has_prefix(pin, "torch==") &&
+            cup_release_compare(pin + strlen("torch=="), release) <= 0)
+            return TRUE;
+    return attempt->dated || attempt->horizon != NULL;
+}
+
 CupRoundResult
 cup_judge_lagging_torch(CupAttempt *attempt)
 {
     const CupResolved *torch = cup_resolved_find(attempt->packages, "torch");
-    /* A date or an earlier choice holds it back on purpose. */
     if (torch == NULL || torch->kept || torch->line != NULL || torch->cuda == NULL ||
-        attempt->preferences->len > 0)
+        is_held_back_on_purpose(attempt, torch))
         return CUP_ROUND_PASSED;
     int cuda = newest_cuda(attempt);
     g_autofree char *trial = g_strdup_printf("torch for CUDA %d", cuda);

@@ -266,6 +266,24 @@ def test_out_of_reach_of_pytorchs_site_the_indexs_best_build_is_taken(cudaup, in
     assert versions(answer)["torch"] == "2.7.1" and "your own index" in str(answer["notes"])
 
 
+def test_a_site_that_has_all_that_would_run_is_the_only_reason_given(cudaup, indexes):
+    indexes.on_pypi(torch_wheel("2.16.0", "cpu", labelled=False, tags="py3-none-win_amd64"))
+    indexes.on_pypi(pure("segmenter", "1.0", ["torch"]))
+    dead = {"CUDAUP_TORCH_URL": dead_address()}
+    answer = cudaup.json("plan", "segmenter", "--os", "windows", *RTX_3090, env=dead, status=1)
+    [conflict] = answer["conflicts"]
+    assert "could not be read" in conflict
+
+
+def test_a_pin_for_a_later_cuda_than_the_rest_is_named(cudaup, indexes):
+    indexes.on_pypi(torch_wheel("2.16.0", "cu132", False, requires=["nvidia-nccl-cu13"]))
+    for major in (12, 13):
+        indexes.on_pypi(pure(f"nvidia_nccl_cu{major}", "2.28"))
+    indexes.on_pypi(pure("trees", "1.0", ["nvidia-nccl-cu12"]))
+    answer = cudaup.json("plan", "torch==2.16.0", "trees", *H100, status=1)
+    assert "torch==2.16.0 has no build for CUDA 12" in str(answer["conflicts"])
+
+
 def test_a_cpu_index_among_the_extras_does_not_choose_the_build(cudaup, indexes, installer):
     venv = quick_venv(cudaup.cwd / ".venv")
     extra = {"PIP_EXTRA_INDEX_URL": f"{indexes.url}/whl/cpu"}

@@ -163,7 +163,7 @@ judge(const CupProblem *problem, const CupProduct *product, CupCandidate *candid
             cup_version_part(build->cuda, 0) > newest &&
             cup_problem_runs_cuda(problem, build->cuda) &&
             verdict_on(problem, build, verdicts).runs != CUP_RUNS_NOT)
-            return CUP_OBSTACLE_SPEC;
+            return CUP_OBSTACLE_LATER_CUDA;
         CupObstacle obstacle =
             judge_cuda_build(product, verdict_on(problem, build, verdicts), candidate);
         if (obstacle != CUP_OBSTACLE_NONE)

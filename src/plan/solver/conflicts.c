@@ -161,6 +161,9 @@ lone_conflict(const CupProblem *problem, const CupProduct *product, const Furthe
     case CUP_OBSTACLE_NO_GPU_SUPPORT:
         return g_strdup_printf(_("On %s, %s has no build that uses an NVIDIA GPU."),
                                cup_platform_names[problem->platform], asked);
+    case CUP_OBSTACLE_LATER_CUDA:
+        return g_strdup_printf(_("%s has no build for CUDA %d, which the other packages need."),
+                               asked, problem->request->newest_cuda);
     case CUP_OBSTACLE_ARCHITECTURE:
         return g_strdup_printf(problem->gpus->len > 1 ? _("No one build of %s supports all of %s.")
                                                       : _("No build of %s supports %s."),
