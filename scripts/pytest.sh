@@ -9,7 +9,8 @@ shift
 for python in /usr/bin/python3 python3; do
     if "$python" -c 'import pytest' 2>/dev/null; then
         if [ -n "${PARALLEL:-}" ] && "$python" -c 'import xdist' 2>/dev/null; then
-            set -- -n auto --maxprocesses 8 "$@"
+            # Many tests wait for a deadline, so there is one worker more than there are cores.
+            set -- -n "$(($(getconf _NPROCESSORS_ONLN) + 1))" --maxprocesses 8 "$@"
         fi
         exec "$python" -m pytest -q -ra --tb=short "$@"
     fi

@@ -16,6 +16,7 @@ from support.wheels import (
     dead_address,
     installed,
     on_linux,
+    quick_venv,
     torch_wheel,
     wheel,
 )
@@ -221,6 +222,7 @@ def test_an_old_package_is_built_with_the_tools_and_numpy_of_its_date(cudaup, in
 
 
 def test_a_source_that_a_built_one_needs_is_built_too(cudaup, indexes, source, installer):
+    quick_venv(cudaup.cwd / ".venv")
     indexes.on_pypi(source(name="outer", script="", requires=["inner"]).archive)
     indexes.on_pypi(source(name="inner", script="", requires=["filelock"]).archive)
     shown = cudaup("install", "outer", "--via", installer, *H100, *QUICK, status=0).stdout

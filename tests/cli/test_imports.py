@@ -158,6 +158,7 @@ def test_front_ends_are_imported_by_name_or_under_full(install, cudaup):
         metadata = f"Name: {name}\nVersion: 1.0\nRequires-Dist: {requirement}\n".encode()
         install(name, source, files={f"{name}-1.0.dist-info/METADATA": metadata, **dict(files)})
 
+    cudaup.env["CUDAUP_SYSROOT"] = str(cudaup.home)  # which holds no toolkit to check
     install("torch")
     install("plain", "1 / 0")
     assert verify(cudaup, "front-ends", status=0)["front-ends"]["status"] == "skip"

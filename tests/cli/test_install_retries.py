@@ -15,6 +15,7 @@ from support.wheels import (
     dead_address,
     installed,
     on_linux,
+    quick_venv,
     site_of,
     torch_wheel,
     wheel,
@@ -173,6 +174,7 @@ def test_locked_never_retries(cudaup, indexes):
 
 
 def test_when_nothing_works_the_environment_is_as_it_was(cudaup, indexes, installer):
+    quick_venv(cudaup.cwd / ".venv")
     indexes.on_pypi(pure("filelock", "4.0"))
     indexes.on_pypi(pure("hopeless", "1.0", ["filelock>=4"], "raise RuntimeError('never')"))
     cudaup("install", "filelock<4", "--via", installer, *NO_GPU, *QUICK, status=0)

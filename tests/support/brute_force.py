@@ -235,9 +235,9 @@ def candidates(name, machine, asked):
     return [b for b in wanted if variant in ("", b.variant) and suits(b, machine, asked)]
 
 
-def plans(machine, asked, choices=None):
-    """Every set of builds that works, out of `choices` if that is given."""
-    listed = functools.cache(lambda name: candidates(name, machine, asked))
+def plans(machine, asked, may_take=lambda build: True):
+    """Every set of builds that works, out of those that it may take."""
+    listed = functools.cache(lambda name: list(filter(may_take, candidates(name, machine, asked))))
 
     def extend(plan):
         needed = [*asked, *(name for b in plan for name, _ in requirements(b.needs))]
@@ -246,8 +246,6 @@ def plans(machine, asked, choices=None):
             yield plan
             return
         for build in listed(name):
-            if choices is not None and (name, build.version, build.variant) not in choices:
-                continue
             pairs = [pair for other in plan for pair in ((build, other), (other, build))]
             if all(goes_with(a, b, machine, asked) for a, b in pairs):
                 yield from extend([*plan, build])
@@ -278,7 +276,7 @@ def fault(machine, request, answer):
         )
 
     choices = {(p["name"], p["version"], p.get("variant")) for p in answer["packages"]}
-    plan = next(plans(machine, asked, choices), None)
+    plan = next(plans(machine, asked, lambda b: (b.name, b.version, b.variant) in choices), None)
     if plan is None:
         return f"cannot run: {sorted(choices)}"
     first = plan[0]
@@ -287,9 +285,16 @@ def fault(machine, request, answer):
         def rank(plan):
             return convolves(plan, machine), number(plan[0].version)
 
-        native = (other for other in plans(machine, asked) if is_native(other, machine))
         floor = rank(plan) if is_native(plan, machine) else ()
-        better = next((other for other in native if rank(other) > floor), None)
+
+        def may_beat_it(build):
+            """A plan ranks no higher than its first build would alone."""
+            return is_native([build], machine) and (
+                build.name != first.name or rank([build]) > floor
+            )
+
+        others = plans(machine, asked, may_beat_it)
+        better = next((other for other in others if rank(other) > floor), None)
         return better and f"chose {sorted(choices)}, but this is newer or runs better: {better}"
     return None
 

@@ -1,6 +1,6 @@
 """A staged Linux distribution whose administration tools only record what they are asked to do."""
 
-import json
+import marshal
 import shlex
 import sys
 
@@ -21,12 +21,13 @@ TOOLS = """sudo apt-get apt-cache dpkg-query dnf rpm zypper pacman mokutil kmodg
 mkinitcpio update-initramfs nvidia-uninstall modprobe systemctl gpasswd sh install rm
 dkms""".split()
 
+# It starts thousands of times, and importing json would double its time.
 STAND_IN = r"""
-import json, os, sys
+import marshal, os, sys
 argv = [os.path.basename(sys.argv[0]), *sys.argv[1:]]
 argv = argv[1:] if argv[0] == "sudo" else argv
 path = os.environ["STAND_IN_STATE"]
-state = json.load(open(path))
+state = marshal.load(open(path, "rb"))
 offered, installed = state["offered"], state["installed"]
 QUERIES = {
     "apt-cache policy": (offered, "{0}:\n  Installed: (none)\n  Candidate: {1}-1"),
@@ -61,7 +62,7 @@ for name in [] if fails or "download" in line or "-Sw" in argv else argv[1:]:
         installed.pop(name.rstrip("-"), None)
     elif name in offered:
         installed[name] = offered[name]
-json.dump(state, open(path, "w"))
+marshal.dump(state, open(path, "wb"))
 sys.exit(100 * fails)
 """
 
@@ -88,7 +89,7 @@ class Distribution(Staged):
         state = {"offered": dict(offered), "installed": dict(installed), "commands": []}
         # `gone` names packages that no source has; `simulated` is apt's answer for a package.
         state |= {"gone": traits.get("gone", []), "simulated": traits.get("simulated", {})}
-        self.state = self.write("state.json", json.dumps(state))
+        self.state = self.write("state", marshal.dumps(state))
         self.env["STAND_IN_STATE"] = str(self.state)
         for tool in TOOLS:
             self.write(f"tools/{tool}", f"#!{sys.executable} -S\n{STAND_IN}", 0o755)
@@ -101,10 +102,10 @@ class Distribution(Staged):
         return self.run("install", "driver", "--yes", *args, status=status)
 
     def installed(self):
-        return json.loads(self.state.read_text())["installed"]
+        return marshal.loads(self.state.read_bytes())["installed"]
 
     def all_commands(self):
-        return [shlex.join(argv) for argv in json.loads(self.state.read_text())["commands"]]
+        return [shlex.join(argv) for argv in marshal.loads(self.state.read_bytes())["commands"]]
 
     def commands(self):
         """Without the check that the module was built, which changes nothing."""
