@@ -153,6 +153,14 @@ add_missing_libraries(const CupPlan *plan, const CupPackage *package, CupCorrect
     return of_system && !of_packages;
 }
 
+/* Puts the reasons that were found earlier, if any, ahead of the latest. */
+static void
+put_retry_first(CupProof *proof, const char *so_far)
+{
+    if (so_far != NULL)
+        cup_take(&proof->retry, g_strjoin("\n", so_far, proof->retry, NULL));
+}
+
 /* The import would fail in the same way. */
 static CupImportFailure *
 failure_with(const CupResolved *package, const char *dependency)
@@ -178,11 +186,10 @@ correct_numpy(const CupPlan *plan, const CupFinding *finding, const CupResolved 
         (constraint == NULL || cup_texts_has(corrections->constraints, constraint)))
         return;
     g_autoptr(CupImportFailure) failure = failure_with(resolved, "numpy");
-    g_autofree char *retry = cup_drift_correct_as_advised(plan->resolution, failure, constraint,
-                                                          plan->corrections, corrections);
-    if (retry != NULL)
-        cup_take(&proof->retry, proof->retry != NULL ? g_strjoin("\n", proof->retry, retry, NULL)
-                                                     : g_strdup(retry));
+    g_autofree char *so_far = g_steal_pointer(&proof->retry);
+    proof->retry = cup_drift_correct_as_advised(plan->resolution, failure, constraint,
+                                                plan->corrections, corrections);
+    put_retry_first(proof, so_far);
 }
 
 static void
@@ -349,8 +356,7 @@ correct_for_failure(const CupPlan *plan, const CupMachine *machine, const CupImp
         !add_undeclared(plan, failure, corrections, proof) &&
         corrections->requirements->len == plan->corrections->requirements->len)
         proof->retry = cup_drift_correct(plan->resolution, failure, plan->corrections, corrections);
-    if (so_far != NULL)
-        cup_take(&proof->retry, g_strjoin("\n", so_far, proof->retry, NULL));
+    put_retry_first(proof, so_far);
 }
 
 static gboolean

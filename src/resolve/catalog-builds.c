@@ -246,9 +246,11 @@ add_last_reasons(CupAttempt *attempt, const CupSolution *refusal, const CupSolut
             cup_texts_add_once(attempt->reasons, older->conflicts->pdata[0]);
         return;
     }
+    if (!is_refusal(older))
+        return;
     /* Where the site has an older release that would do, the newest one's faults are no reason. */
     g_autoptr(CupSolution) unconfirmed = solve_unconfirmed(attempt, up_to);
-    if (is_refusal(older) && !is_refusal(unconfirmed)) {
+    if (!is_refusal(unconfirmed)) {
         g_ptr_array_set_size(attempt->reasons, 0);
         note_unreached(attempt, attempt->reasons);
     }
@@ -454,6 +456,8 @@ judge_later_releases(CupAttempt *attempt)
 static gboolean
 wish_for_known_releases(CupAttempt *attempt)
 {
+    if (attempt->cuda == 0 || attempt->wishes_failed)
+        return FALSE;
     g_autoptr(GPtrArray) ceilings = cup_texts_new();
     g_autoptr(GPtrArray) specs = cup_specs_parse(attempt->parts->specs, NULL);
     guint frameworks = 0;
@@ -471,10 +475,11 @@ wish_for_known_releases(CupAttempt *attempt)
             (spec == NULL || spec->range == NULL || cup_range_allows(spec->range, last)))
             cup_texts_addf(ceilings, "%s<=%s", package->name, last);
     }
+    if (frameworks < 2)
+        return FALSE;
     gboolean again = FALSE;
     CUP_EACH (const char, ceiling, ceilings)
-        if (frameworks > 1 && attempt->cuda > 0 && !attempt->wishes_failed)
-            again |= cup_texts_add_once(attempt->wished_constraints, ceiling);
+        again |= cup_texts_add_once(attempt->wished_constraints, ceiling);
     return again;
 }
 

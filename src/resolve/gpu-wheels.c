@@ -16,9 +16,8 @@
 static gboolean
 may_hold_gpu_code(const CupAttempt *attempt, const CupResolved *package)
 {
-    return !package->kept && cup_resolved_is_wheel(package) && package->url != NULL &&
-           !g_str_has_suffix(package->file, "-any.whl") && !cup_package_is_nvidia(package->name) &&
-           !cup_attempt_is_catalogued(attempt, package);
+    return !package->kept && cup_resolved_is_compiled_wheel(package) && package->url != NULL &&
+           !cup_package_is_nvidia(package->name) && !cup_attempt_is_catalogued(attempt, package);
 }
 
 /* Packages such as vLLM bring kernels of others for the newest GPUs, and do without them. */

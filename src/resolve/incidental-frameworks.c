@@ -20,8 +20,7 @@ works_without(CupAttempt *attempt, const CupResolved *package, const char *frame
                cup_present_is_compiled(cup_present_find(attempt->installed, package->name));
     }
     g_autoptr(CupResolved) found = cup_attempt_index_file(attempt, package->name, package->version);
-    if (found == NULL || found->url == NULL || !cup_resolved_is_wheel(found) ||
-        g_str_has_suffix(found->file, "-any.whl"))
+    if (found == NULL || found->url == NULL || !cup_resolved_is_compiled_wheel(found))
         return FALSE;
     g_autoptr(CupWheelEvidence) evidence = cup_attempt_examine(attempt, found);
     return !evidence->uses_gpu;

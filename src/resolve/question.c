@@ -457,8 +457,8 @@ newest_compiled(const CupAttempt *attempt, const GPtrArray *lines, const char *d
     CUP_EACH_JSON (entry, entries) {
         g_autoptr(CupResolved) package = cup_resolved_new();
         package->name = g_strdup(cup_json_text_at(entry, "name"));
-        if (cup_pylock_choose(entry, &target, NULL, package) && cup_resolved_is_wheel(package) &&
-            !g_str_has_suffix(package->file, "-any.whl"))
+        if (cup_pylock_choose(entry, &target, NULL, package) &&
+            cup_resolved_is_compiled_wheel(package))
             g_ptr_array_add(packages, g_steal_pointer(&package));
     }
     return packages;

@@ -67,6 +67,12 @@ cup_resolved_is_wheel(const CupResolved *package)
     return package->file != NULL && g_str_has_suffix(package->file, ".whl");
 }
 
+gboolean
+cup_resolved_is_compiled_wheel(const CupResolved *package)
+{
+    return cup_resolved_is_wheel(package) && !g_str_has_suffix(package->file, "-any.whl");
+}
+
 const char *
 cup_resolved_label(const CupResolved *package)
 {

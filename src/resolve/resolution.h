@@ -71,6 +71,8 @@ gboolean cup_resolved_needs(const GPtrArray *packages, const CupResolved *packag
                             const CupResolved *dependency);
 
 gboolean cup_resolved_is_wheel(const CupResolved *package);
+/* Whether its file is a wheel that was made for one platform. */
+gboolean cup_resolved_is_compiled_wheel(const CupResolved *package);
 
 /* The local label of its version, such as "cu126"; or NULL. */
 const char *cup_resolved_label(const CupResolved *package);

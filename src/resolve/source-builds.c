@@ -48,7 +48,7 @@ find_next_wheel(CupAttempt *attempt, CupSourcePackage *source)
         source->needs.kernels != CUP_KERNELS_NONE || attempt->resolver->project->no_binary->len > 0)
         return;
     g_autoptr(CupResolved) wheel = cup_attempt_next_wheel(attempt, source->name, source->version);
-    if (wheel != NULL && !g_str_has_suffix(wheel->file, "-any.whl"))
+    if (wheel != NULL && cup_resolved_is_compiled_wheel(wheel))
         cup_set(&source->next_wheel, wheel->version);
 }
 
