@@ -5,7 +5,7 @@ PREFIX ?= $(if $(filter 0,$(shell id -u)),/usr/local,$(HOME)/.local)
 MESON_ARGS ?=
 PYTEST = scripts/pytest.sh $(BUILD)
 
-.PHONY: all configure deps run test test-real test-gpu bench lint install clean
+.PHONY: all configure deps run test-programs test test-real test-gpu bench lint install clean
 .NOTPARALLEL:
 
 all: configure
@@ -20,11 +20,13 @@ deps:
 run: deps all
 	@$(BUILD)/cudaup $(or $(ARGS),doctor)
 
-test: deps all
-	@meson compile -C $(BUILD) unit-tests >&2
+test-programs: deps all
+	@meson compile -C $(BUILD) test-programs >&2
+
+test: test-programs
 	@PARALLEL=yes $(PYTEST) tests/unit tests/cli $(ARGS)
 
-test-real: deps all
+test-real: test-programs
 	@$(PYTEST) tests/real $(ARGS)
 
 test-gpu: deps all

@@ -49,11 +49,17 @@ manifest = os == 'windows' ? import('windows').compile_resources('packaging/wind
   depend_files: 'packaging/windows/cudaup.manifest') : []
 
 executable('cudaup', 'src/main.c', manifest, dependencies: core, link_language: 'c', install: true)
-executable('unit-tests', listed['unit-tests'], manifest, dependencies: core, link_language: 'c',
-  build_by_default: false)
+
+# These are built before the tests start. Tests run side by side, and two builds in one folder
+# overwrite each other's files.
+test_programs = [executable('unit-tests', listed['unit-tests'], manifest, dependencies: core,
+  link_language: 'c', build_by_default: false)]
 foreach name : ['examine-wheels', 'try-imports']
-  executable(name, 'tests/support' / name + '.c', dependencies: core, build_by_default: false)
+  test_programs += executable(name, 'tests/support' / name + '.c', dependencies: core,
+    build_by_default: false)
 endforeach
 subdir('tests/support/mac')
+alias_target('test-programs', test_programs)
+
 executable('fuzzer', listed['fuzzer'], dependencies: core, link_language: 'c', build_by_default: false,
   link_args: ['-fsanitize=fuzzer', '-Wl,--wrap=g_mapped_file_get_contents,--wrap=g_intern_string'])

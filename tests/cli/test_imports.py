@@ -8,7 +8,7 @@ import venv
 import pytest
 from support.checks import verify
 from support.elf import elf, fatbin
-from support.program import built
+from support.program import BUILD
 
 
 @pytest.fixture
@@ -31,15 +31,10 @@ def install(cudaup):
     return install
 
 
-@pytest.fixture(scope="module")
-def program():
-    return built("try-imports")
-
-
 @pytest.fixture
-def failures(program, cudaup):
+def failures(cudaup):
     def failures(*names):
-        command = [program, cudaup.cwd / ".venv/bin/python", *names]
+        command = [BUILD / "try-imports", cudaup.cwd / ".venv/bin/python", *names]
         env = {**cudaup.env, "CUDA_VISIBLE_DEVICES": ""}
         listed = json.loads(subprocess.check_output(command, env=env, cwd=cudaup.cwd))
         return {failure["package"]: failure for failure in listed}

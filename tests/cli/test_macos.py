@@ -119,17 +119,11 @@ def test_a_stated_nvidia_gpu_is_of_no_use(cudaup):
     assert ids(judge(cudaup, m1(), "--gpu", "A100", "--require-gpu"), "error") == ["macos-no-cuda"]
 
 
-@pytest.fixture(scope="session")
-def mac_program():
+@pytest.fixture
+def mac(cudaup, monkeypatch):
     if sys.platform != "linux":
         pytest.skip("the stand-in kernel is for Linux")
-    subprocess.run(["meson", "compile", "-C", BUILD, "mac-cudaup"], check=True)
-    return BUILD / "tests/support/mac/mac-cudaup"
-
-
-@pytest.fixture
-def mac(cudaup, mac_program, monkeypatch):
-    monkeypatch.setattr(program, "PROGRAM", mac_program)
+    monkeypatch.setattr(program, "PROGRAM", BUILD / "tests/support/mac/mac-cudaup")
     cudaup.env["PATH"] = str(cudaup.home / "python/bin")
     return cudaup
 

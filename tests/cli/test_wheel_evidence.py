@@ -15,7 +15,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 from support.elf import elf, fatbin
 from support.pe import dll
-from support.program import built
+from support.program import BUILD
 from support.staged import compile_library
 
 NOISE = random.Random(1).randbytes(6 << 20)
@@ -58,13 +58,8 @@ def server():
         server.shutdown()
 
 
-@pytest.fixture(scope="module")
-def program():
-    return built("examine-wheels")
-
-
 @pytest.fixture
-def examine(program, server, cudaup):
+def examine(server, cudaup):
     def examine(data, sm=H100, driver="580.178.04", cuda=0, url=None, size=None, keep=True):
         server.body = data
         known = {"state": "known"}
@@ -81,7 +76,7 @@ def examine(program, server, cudaup):
             hashlib.sha256(data).hexdigest() if keep else "",
             len(data) if size is None else size,
         ]
-        command = [program, *map(str, arguments)]
+        command = [BUILD / "examine-wheels", *map(str, arguments)]
         return json.loads(subprocess.check_output(command, env=cudaup.env, timeout=60))
 
     return examine

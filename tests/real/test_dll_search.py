@@ -10,7 +10,6 @@ from pathlib import Path
 import pytest
 from support.elf import write
 from support.pe import dll
-from support.program import BUILD
 from support.replay import replay
 from support.wine import COMPILER, WINE
 
@@ -91,7 +90,6 @@ def error_codes(outcome):
 
 
 def test_dlls_load_as_with_wine(tmp_path, wine):
-    subprocess.run(["meson", "compile", "-C", BUILD, "unit-tests"], check=True)
     drive = tmp_path / "prefix/drive_c"
     program = drive / "app/opener.exe"
     program.parent.mkdir()

@@ -53,9 +53,3 @@ class Cudaup:
 def ids(answer, severity=None):
     """The ids of a JSON answer's findings, in order."""
     return [f["id"] for f in answer["findings"] if severity in (None, f["severity"])]
-
-
-def built(name):
-    """One of the programs that only tests use."""
-    subprocess.run(["meson", "compile", "-C", BUILD, name], check=True, capture_output=True)
-    return BUILD / name
