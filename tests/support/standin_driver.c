@@ -3,7 +3,7 @@
  *   STANDIN_GPUS      "NAME:SM:PCI_ID", between commas; the Nth is at PCI bus N + 1
  *   STANDIN_VERSION   the driver's
  *   STANDIN_CUDA      the newest CUDA that it runs, as in 13000
- *   STANDIN_INIT      what cuInit does: return this number, "hang" or "crash"
+ *   STANDIN_INIT      what cuInit does: return this number, "hang", "crash", or succeed "late"
  *   STANDIN_NVML      the same for nvmlInit
  *   STANDIN_VGPU      the virtualization mode: 2 in a vGPU guest
  *   STANDIN_MEMORY    the first GPU's "UNCORRECTED_ERRORS,REMAP_PENDING,REMAP_FAILED"
@@ -49,6 +49,8 @@ start(const char *behaviour)
     puts("a driver may print anything");
     while (strcmp(behaviour, "hang") == 0)
         sleep(1);
+    if (strcmp(behaviour, "late") == 0)
+        sleep(7); /* past one of the probe's deadlines, and within two */
     if (strcmp(behaviour, "crash") == 0)
         raise(SIGKILL);
     return atoi(behaviour);

@@ -1,5 +1,6 @@
 """Tiny wheels, served on loopback in the shapes of PyPI's, PyTorch's and PyG's pages."""
 
+import atexit
 import contextlib
 import hashlib
 import io
@@ -58,9 +59,11 @@ def torch_wheel(version, variant, labelled=True, tags=TAGS, requires=("filelock"
 
 
 def dead_address():
-    with socket.socket() as unused:
-        unused.bind(("127.0.0.1", 0))
-        return f"http://127.0.0.1:{unused.getsockname()[1]}"
+    """The port stays taken, or a server of another test could get it."""
+    unused = socket.socket()
+    atexit.register(unused.close)
+    unused.bind(("127.0.0.1", 0))
+    return f"http://127.0.0.1:{unused.getsockname()[1]}"
 
 
 class Handler(BaseHTTPRequestHandler):
