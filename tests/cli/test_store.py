@@ -338,6 +338,7 @@ def test_clean_removes_only_its_own_files_and_those_named(store):
     assert not runfile.exists()
 
 
+@pytest.mark.skipif(not MANIFESTS, reason="no copies of NVIDIA's manifests lie beside the checkout")
 @pytest.mark.parametrize("system", ["linux-x86_64", "windows-x86_64"])
 @pytest.mark.parametrize("path", MANIFESTS, ids=[f"{m.parent.name}-{m.stem}" for m in MANIFESTS])
 def test_nvidias_own_manifests_give_complete_plans(cudaup, site, path, system):
