@@ -242,6 +242,13 @@ cup_plan_correct_failed_build(const CupPlan *plan, CupCorrections *corrections)
         g_autoptr(CupSourcePackage) source = step->failed && g_str_equal(step->kind, "build")
                                                  ? cup_build_step_source(step, NULL)
                                                  : NULL;
+        if (source != NULL && source->release_for_torch != NULL) {
+            cup_texts_addf(corrections->constraints, "%s==%s", source->name,
+                           source->release_for_torch);
+            return g_strdup_printf(_("%s %s is older than torch %s, so the next attempt takes %s."),
+                                   source->name, source->version, source->torch,
+                                   source->release_for_torch);
+        }
         if (source == NULL || source->next_wheel == NULL)
             continue;
         cup_texts_addf(corrections->constraints, "%s>=%s", source->name, source->next_wheel);

@@ -208,6 +208,35 @@ cup_attempt_set_horizon(CupAttempt *attempt, const char *pin)
     cup_take(&attempt->horizon, cup_days_after(came_out, DAYS_FOR_ADD_ONS));
 }
 
+char *
+cup_attempt_release_on(const CupAttempt *attempt, const char *requirement, const char *day)
+{
+    g_autoptr(GPtrArray) options = cup_texts_new();
+    if (day != NULL)
+        cup_texts_addf(options, "--exclude-newer=%s", day);
+    g_autoptr(GPtrArray) lines = cup_texts_of(requirement, NULL);
+    CupUvQuestion question = {attempt->python, lines, .options = options};
+    g_autoptr(json_t) entries = cup_uv_files(attempt->resolver->uv, &question, NULL);
+    return g_strdup(cup_json_text_at(json_array_get(entries, 0), "version"));
+}
+
+char *
+cup_attempt_release_for_torch(const CupAttempt *attempt, const CupSourcePackage *source,
+                              const CupResolved *torch)
+{
+    g_autofree char *release = cup_resolved_release(torch);
+    const char *listed = cup_torch_release_date(release);
+    const char *came_out = listed != NULL ? listed : torch->uploaded;
+    if (g_strcmp0(came_out, source->uploaded) <= 0 ||
+        g_strcmp0(came_out, attempt->resolver->as_of) <= 0)
+        return NULL;
+    /* An index that gives no dates would show nothing on any day. */
+    g_autofree char *day =
+        source->uploaded != NULL ? cup_days_after(came_out, DAYS_FOR_ADD_ONS) : NULL;
+    g_autofree char *later = g_strconcat(source->name, ">", source->version, NULL);
+    return cup_attempt_release_on(attempt, later, day);
+}
+
 void
 cup_attempt_prefer_moved_on(CupAttempt *attempt)
 {
@@ -217,12 +246,7 @@ cup_attempt_prefer_moved_on(CupAttempt *attempt)
         if (day == NULL)
             continue;
         g_autofree char *name = g_strndup(constraint, strcspn(constraint, ">"));
-        g_autoptr(GPtrArray) options = cup_texts_new();
-        cup_texts_addf(options, "--exclude-newer=%s", day);
-        g_autoptr(GPtrArray) lines = cup_texts_of(constraint, NULL);
-        CupUvQuestion question = {attempt->python, lines, .options = options};
-        g_autoptr(json_t) entries = cup_uv_files(attempt->resolver->uv, &question, NULL);
-        const char *then = cup_json_text_at(json_array_get(entries, 0), "version");
+        g_autofree char *then = cup_attempt_release_on(attempt, constraint, day);
         g_autofree char *pin = then != NULL ? g_strconcat(name, "==", then, NULL) : NULL;
         if (pin != NULL)
             cup_attempt_prefer(attempt, pin);

@@ -27,6 +27,14 @@ gboolean cup_attempt_prefer_date(CupAttempt *attempt, const char *date);
  * that one's time, and not today's. */
 void cup_attempt_set_horizon(CupAttempt *attempt, const char *pin);
 
+/* The newest version that met the requirement on that day, or today if it is NULL; or NULL. */
+char *cup_attempt_release_on(const CupAttempt *attempt, const char *requirement, const char *day);
+
+/* The release of an extension that was current soon after `torch` came out. NULL unless that is a
+ * later one, and torch is younger than both the extension and the project. */
+char *cup_attempt_release_for_torch(const CupAttempt *attempt, const CupSourcePackage *source,
+                                    const CupResolved *torch);
+
 /* For each package that the corrections move on, prefers its release of the day that they give.
  * What must move with it takes that day's too. */
 void cup_attempt_prefer_moved_on(CupAttempt *attempt);

@@ -179,6 +179,17 @@ release_outgrown(Relaxed *relaxed, const CupResolution *resolution)
     return relaxed->project->only_binary->len > before;
 }
 
+/* What is compiled against torch is tied to it, though no metadata says so. */
+static gboolean
+release_extensions(Relaxed *relaxed, const CupResolution *resolution)
+{
+    gboolean any = FALSE;
+    CUP_EACH (const CupSourcePackage, source, resolution->sources)
+        if (source->release_for_torch != NULL && g_hash_table_contains(relaxed->released, "torch"))
+            any |= release_mentioned(relaxed, source->name, FALSE);
+    return any;
+}
+
 /* NVIDIA's wheels go with the build of the framework, whatever a lock says. */
 static gboolean
 release_frameworks(Relaxed *relaxed, const char *conflicts)
@@ -251,7 +262,7 @@ cup_resolve_relaxed(const CupResolver *resolver, const CupResolution *refusal,
         found = g_steal_pointer(&resolution);
         cup_solution_free(*solution);
         *solution = g_steal_pointer(&its_solution);
-        if (!release_outgrown(&relaxed, found))
+        if (!release_extensions(&relaxed, found) && !release_outgrown(&relaxed, found))
             break;
     }
     if (found != NULL)

@@ -52,7 +52,7 @@ CUP_DECLARE_RECORD(CupResolution, cup_resolution)
 
 /* What failed attempts to install have taught. */
 typedef struct {
-    GPtrArray *constraints;  /* "name<1.2" or "name>1.2" */
+    GPtrArray *constraints;  /* "name<1.2", "name>1.2" or a pin */
     GPtrArray *requirements; /* NVIDIA's wheels that turned out to be needed */
     char *as_of;
     GHashTable *days; /* from a constraint that moves a package on to the day that it moves to */

@@ -5,6 +5,7 @@
 #include "base/version.h"
 #include "catalog/packages.h"
 #include "resolve/attempt.h"
+#include "resolve/dates.h"
 
 static gboolean
 compiles_kernels(const CupAttempt *attempt, const CupSourcePackage *source)
@@ -52,6 +53,26 @@ find_next_wheel(CupAttempt *attempt, CupSourcePackage *source)
         cup_set(&source->next_wheel, wheel->version);
 }
 
+/* Tries a later release, once. Unless the round passes, `source` is freed. */
+static CupRoundResult
+move_on(CupAttempt *attempt, CupSourcePackage *source, const char *release, const char *reason)
+{
+    g_autofree char *constraint = g_strconcat(source->name, ">=", release, NULL);
+    if (cup_texts_has(attempt->tried, constraint) ||
+        cup_texts_has(attempt->constraints, constraint))
+        return CUP_ROUND_PASSED;
+    g_autofree char *own = g_strconcat(source->name, "==", source->version, NULL);
+    g_autofree char *pin = g_strconcat(source->name, "==", release, NULL);
+    cup_attempt_unhide(attempt, source->name);
+    g_hash_table_remove(attempt->makers_wheels, source->name);
+    g_ptr_array_remove(attempt->sources, source);
+    cup_attempt_prefer(attempt, pin);
+    CupRoundResult result = cup_attempt_try_constraint(attempt, constraint, reason);
+    if (!cup_texts_has(attempt->constraints, constraint))
+        cup_attempt_prefer(attempt, own);
+    return result;
+}
+
 /* Compiling may take libraries that the system lacks, so a release that only a date chose gives way
  * to the next one that comes compiled. */
 static CupRoundResult
@@ -60,20 +81,28 @@ prefer_next_wheel(CupAttempt *attempt, CupSourcePackage *source)
     find_next_wheel(attempt, source);
     if (source->next_wheel == NULL || !source->pending || !attempt->dated)
         return CUP_ROUND_PASSED;
-    g_autofree char *constraint = g_strconcat(source->name, ">=", source->next_wheel, NULL);
-    if (cup_texts_has(attempt->tried, constraint))
-        return CUP_ROUND_PASSED;
-    g_autofree char *own = g_strconcat(source->name, "==", source->version, NULL);
-    g_autofree char *pin = g_strconcat(source->name, "==", source->next_wheel, NULL);
     g_autofree char *reason =
         g_strdup_printf(_("%s %s has no wheel for this machine, so %s is taken."), source->name,
                         source->version, source->next_wheel);
-    cup_attempt_unhide(attempt, source->name);
-    cup_attempt_prefer(attempt, pin);
-    CupRoundResult result = cup_attempt_try_constraint(attempt, constraint, reason);
-    if (!cup_texts_has(attempt->constraints, constraint))
-        cup_attempt_prefer(attempt, own);
-    return result;
+    return move_on(attempt, source, source->next_wheel, reason);
+}
+
+/* An extension's code counts on the headers of the torch and the toolkit of its time, so a release
+ * that is only preferred gives way to the one that was written for this torch. */
+static CupRoundResult
+follow_torch(CupAttempt *attempt, CupSourcePackage *source)
+{
+    const CupResolved *torch = cup_resolved_find(attempt->packages, "torch");
+    if (source->kind != CUP_FROM_INDEX || !source->pending || torch == NULL)
+        return CUP_ROUND_PASSED;
+    cup_take(&source->release_for_torch, cup_attempt_release_for_torch(attempt, source, torch));
+    if (source->release_for_torch == NULL ||
+        (!attempt->dated && attempt->resolver->preferences == NULL))
+        return CUP_ROUND_PASSED;
+    g_autofree char *reason =
+        g_strdup_printf(_("%s %s is older than torch %s, so %s is taken."), source->name,
+                        source->version, torch->version, source->release_for_torch);
+    return move_on(attempt, source, source->release_for_torch, reason);
 }
 
 /* NULL unless this torch refuses that standard. */
@@ -265,6 +294,8 @@ cup_judge_source_builds(CupAttempt *attempt)
             result = prefer_next_wheel(attempt, source);
         if (result == CUP_ROUND_PASSED && source->needs.uses_torch)
             result = judge_torch(attempt, source);
+        if (result == CUP_ROUND_PASSED && source->needs.uses_torch)
+            result = follow_torch(attempt, source);
         if (result == CUP_ROUND_PASSED && source->needs.uses_numpy)
             result = judge_numpy(attempt, source);
         if (result != CUP_ROUND_PASSED)

@@ -40,7 +40,8 @@ CUP_DEFINE_RECORD(CupSourcePackage, cup_source_package,
     CUP_FIELD(CupSourcePackage, pending, BOOL),
     CUP_FIELD(CupSourcePackage, wheel, TEXT),
     CUP_FIELD(CupSourcePackage, installed, TEXT),
-    CUP_FIELD(CupSourcePackage, next_wheel, TEXT));
+    CUP_FIELD(CupSourcePackage, next_wheel, TEXT),
+    CUP_FIELD(CupSourcePackage, release_for_torch, TEXT));
 /* clang-format on */
 
 const char *

@@ -37,6 +37,7 @@ typedef struct {
     char *wheel;      /* a build in the cache; while it is pending, one for another torch */
     char *installed;  /* its name, if that very build is installed */
     char *next_wheel; /* the first later release that comes compiled, should the build fail */
+    char *release_for_torch; /* a later release, if this one is from before its torch */
 } CupSourcePackage;
 CUP_DECLARE_RECORD(CupSourcePackage, cup_source_package)
 

@@ -255,3 +255,59 @@ def test_a_pinned_source_that_does_not_build_moves_to_a_wheel(cudaup, indexes, s
     assert installed(cudaup.cwd / ".venv") == {"speech-2.0", "video-2.0"}
     cudaup("undo", "--yes", status=0)
     assert not (cudaup.cwd / ".venv").exists()
+
+
+@pytest.fixture
+def extension(cudaup, indexes, site, source):
+    """Publishes its releases of 2023, of the time of torch 2.7.1, and of long after."""
+
+    def publish(name, dated=True):
+        cudaup.env["CUDAUP_NVIDIA_URL"] = site.add_toolkit("12.8.1").url
+        cudaup.env["CUDAUP_PYG_URL"] = dead_address()
+        indexes.on_pypi(torch_wheel("2.0.1", "cu117", labelled=False), "2023-05-08")
+        for version, date in (("1.0", "2023-01-01"), ("2.0", "2025-06-10"), ("3.0", "2026-06-01")):
+            failure = "Unsupported gpu architecture 'sm_35'" if version == "1.0" else None
+            package = source(name=name, version=version, targets="sm_90 sm_120", failure=failure)
+            indexes.on_pypi(package.archive, date if dated else None)
+        return package
+
+    return publish
+
+
+@pytest.mark.parametrize("name", ["kernels", "torch_scatter"])
+@pytest.mark.parametrize("dated, moved_to", [(True, "2.0"), (False, "3.0")])
+def test_a_pinned_extension_moves_with_its_torch(cudaup, extension, name, dated, moved_to):
+    package = extension(name, dated)
+    (cudaup.cwd / "requirements.txt").write_text(f"torch==2.0.1\n{name}==1.0")
+    way_out = cudaup.json("install", ".", *RTX_5090, *QUICK, status=1)["conflicts"][-1]
+    assert f"==1.0 → {moved_to}" in way_out
+    assert paste(cudaup, way_out) == 0
+    assert {f"{name}-{moved_to}", "torch-2.7.1+cu128"} <= installed(cudaup.cwd / ".venv")
+    assert cudaup.json("install", ".", *RTX_5090, *QUICK, "--relax", status=0)["steps"] == []
+    assert len(package.calls) == 1
+
+
+def test_an_extension_that_the_date_chose_moves_with_its_torch(cudaup, extension):
+    extension("kernels")
+    (cudaup.cwd / "requirements.txt").write_text("torch\nkernels")
+    answer = cudaup.json("plan", ".", *RTX_5090, "--as-of", "2023-06-01", status=0)
+    assert versions(answer)["kernels"] == "2.0"
+
+
+def test_a_pinned_extension_stays_with_the_projects_own_torch(cudaup, indexes, extension):
+    extension("kernels")
+    indexes.on_pypi(pure("helper", "1.0", ["filelock<3"]))
+    indexes.on_pypi(pure("helper", "2.0"))
+    (cudaup.cwd / "requirements.txt").write_text("torch==2.7.1\nkernels==1.0\nhelper==1.0")
+    chosen = versions(cudaup.json("plan", ".", *H100, "--relax", status=0))
+    assert (chosen["helper"], chosen["kernels"]) == ("2.0", "1.0")
+
+
+def test_an_old_extension_that_fails_with_an_open_torch_has_a_way_out(cudaup, extension):
+    extension("kernels")
+    (cudaup.cwd / "requirements.txt").write_text("torch\nkernels==1.0")
+    result = cudaup("install", ".", *RTX_5090, *QUICK, status=1)
+    assert "sm_35" in result.stderr and not (cudaup.cwd / ".venv").exists()
+    [way_out] = [line for line in result.stdout.splitlines() if "--relax" in line]
+    assert paste(cudaup, way_out) == 0
+    assert "kernels-2.0" in installed(cudaup.cwd / ".venv")

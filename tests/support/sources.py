@@ -28,11 +28,11 @@ class Source:
     """`targets` is the GPU code that its build makes, whatever it is asked for."""
 
     def __init__(self, calls, name="kernels", targets="sm_90", script=EXTENSION, **more):
-        self.calls_file, self.name = calls, name
+        self.calls_file, self.name, self.version = calls, name, more.get("version", "1.0")
         files = {f"{name}/__init__.py": ""}
         if targets:
             files[f"{name}/libkernels.so"] = elf(sections={".nv_fatbin": fatbin(targets)})
-        file, data = wheel(name, "1.0", TAGS, more.get("requires", ()), files)
+        file, data = wheel(name, self.version, TAGS, more.get("requires", ()), files)
         failure, tools = more.get("failure"), list(more.get("tools", ()))
         self.files = {
             "backend.py": BACKEND.format(calls=str(calls), file=file, data=data, failure=failure),
@@ -40,12 +40,12 @@ class Source:
             'build-backend = "backend"\nbackend-path = ["."]\n',
             "setup.py": script,
             "k.cu": "__global__ void k() {}\n",
-            "PKG-INFO": f"Metadata-Version: 1.1\nName: {name}\nVersion: 1.0\n",
+            "PKG-INFO": f"Metadata-Version: 1.1\nName: {name}\nVersion: {self.version}\n",
         }
 
     @property
     def archive(self):
-        stem = f"{self.name}-1.0"
+        stem = f"{self.name}-{self.version}"
         return f"{stem}.tar.gz", tar(self.files, top=stem + "/")
 
     def write(self, folder):
