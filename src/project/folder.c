@@ -7,7 +7,7 @@
 #include "project/lock-age.h"
 #include "project/package.h"
 #include "project/readme.h"
-#include "project/sources.h"
+#include "project/unlisted.h"
 
 #define REQUIREMENTS "(?i)\\A[^/]*(requirements?|\\breqs)[^/]*\\.txt\\z"
 #define ENVIRONMENT "(?i)\\A([\\w-]*[_-])?(env|environment|conda)([_.-][\\w.-]*)?\\.ya?ml\\z"
@@ -199,33 +199,6 @@ add_readme(const CupReading *reading, const GPtrArray *names)
         cup_texts_add_once(reading->project->files, path);
 }
 
-/* A README's lines may be for one optional use, so beside a list they are only pointed out. */
-static void
-note_unlisted(const CupReading *reading, const GPtrArray *names, const CupSourceTree *tree)
-{
-    g_autoptr(CupProject) said = cup_project_new();
-    g_autoptr(GPtrArray) seen = cup_texts_new();
-    add_readme(&(CupReading){said, said->requirements, reading->folder, .seen = seen}, names);
-    g_autoptr(GPtrArray) unlisted = cup_texts_new();
-    CUP_EACH (const CupRequirement, requirement, said->requirements)
-        if (requirement->kind == CUP_FROM_INDEX && requirement->name != NULL &&
-            cup_requirements_find(reading->into, requirement->name) == NULL &&
-            cup_source_tree_imports(tree, requirement->name))
-            cup_texts_add_once(unlisted, requirement->name);
-    CUP_EACH (const char, spec, said->conda_packages) {
-        g_autofree char *name = cup_text_match(spec, "\\A([\\w-]+)");
-        if (name != NULL && reading->project->conda_packages->len == 0 &&
-            cup_source_tree_imports(tree, name))
-            cup_texts_add_once(unlisted, name);
-    }
-    g_autofree char *list = cup_texts_join(unlisted, ", ");
-    if (unlisted->len > 0)
-        cup_project_note(
-            reading->project,
-            _("The README also installs %s, which the code imports and no list names. The README says how."),
-            list);
-}
-
 /* A README tells how to get the project from an index or a repository, and it is here already. */
 static void
 drop_own_name(GPtrArray *requirements, guint first, const CupPackageFiles *package)
@@ -319,10 +292,14 @@ cup_project_add_folder(CupProject *project, const char *folder, GError **error)
                 project,
                 _("%s holds a CUDA extension that the project's lists do not name. To build it, add -e and that folder."),
                 extension);
+    gboolean lists_packages = project->requirements->len > before;
     /* A few scripts beside a C++ project are its tools. */
-    if (project->requirements->len > before ||
-        !(project->needs_toolkit || cup_texts_has(names, "Dockerfile")))
-        cup_project_add_imported_framework(project, tree);
+    if (lists_packages || !(project->needs_toolkit || cup_texts_has(names, "Dockerfile")))
+        cup_project_add_imported_framework(project, tree, names);
+    if (!lists_packages && project->requirements->len > before)
+        cup_project_note(
+            project, "%s",
+            _("No file lists what the project needs. If it imports other packages, name them after the folder."));
     /* All that its files list may have been named already. */
     gboolean may_repeat = before > 0 && project->files->len > files_before;
     if (project->requirements->len == before && !may_repeat && !project->needs_toolkit &&
@@ -333,7 +310,11 @@ cup_project_add_folder(CupProject *project, const char *folder, GError **error)
                          error,
                          _("nothing in %s says what it needs; name the packages, or a file with -r"),
                          folder);
-    note_unlisted(&reading, names, tree);
+    g_autoptr(CupProject) readme = cup_project_new();
+    g_autoptr(GPtrArray) seen_from_readme = cup_texts_new();
+    add_readme(&(CupReading){readme, readme->requirements, folder, .seen = seen_from_readme},
+               names);
+    cup_project_compare_with_readme(project, readme, tree, requires_folder(project, folder));
     cup_project_take_commit_date(project, folder, NULL);
     return TRUE;
 }

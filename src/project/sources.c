@@ -1,7 +1,5 @@
 #include "project/sources.h"
-#include "base/table.h"
 #include "base/text.h"
-#include "catalog/packages.h"
 #include "host/files.h"
 #include "host/process.h"
 #include "project/reading.h"
@@ -107,62 +105,4 @@ cup_project_take_commit_date(CupProject *project, const char *folder, const char
         return;
     cup_set(&project->date, date);
     cup_set(&project->date_reason, _("the day of the last commit to its code"));
-}
-
-static gboolean
-names_a_framework(const CupProject *project)
-{
-    CUP_EACH (const CupRequirement, requirement, project->requirements)
-        CUP_EACH (const CupRow, row, cup_table("imported-frameworks"))
-            if (requirement->name != NULL &&
-                g_str_equal(cup_distribution_package(requirement->name),
-                            cup_distribution_package(cup_row_text(row, "requirement"))))
-                return TRUE;
-    return FALSE;
-}
-
-static void
-add_imported(CupProject *project, const CupRow *row)
-{
-    const char *name = cup_row_text(row, "requirement");
-    CupRequirement *requirement = cup_requirement_parse(name, NULL, NULL);
-    g_ptr_array_add(project->requirements, requirement);
-    cup_project_note(project, _("%s is added: the code imports it, and no list names it."), name);
-}
-
-void
-cup_project_add_imported_framework(CupProject *project, const CupSourceTree *tree)
-{
-    if (project->locked || names_a_framework(project))
-        return;
-    const GPtrArray *rows = cup_table("imported-frameworks");
-    g_autofree guint *counts = g_new0(guint, rows->len);
-    CUP_EACH (const char, script, tree->scripts) {
-        g_autofree char *text = cup_file_peek(script);
-        for (guint i = 0; i < rows->len; i++) {
-            g_autofree char *pattern =
-                g_strdup_printf("^(import|from) %s\\b", cup_row_text(rows->pdata[i], "module"));
-            counts[i] += cup_matches(text, pattern);
-        }
-    }
-    guint most = 0;
-    for (guint i = 0; i < rows->len; i++)
-        if (cup_row_text(rows->pdata[i], "with") == NULL && counts[i] > counts[most])
-            most = i;
-    const char *module = cup_row_text(rows->pdata[most], "module");
-    for (guint i = 0; i < rows->len && counts[most] > 0; i++)
-        if (i == most || (counts[i] > 0 && cup_equal(cup_row_text(rows->pdata[i], "with"), module)))
-            add_imported(project, rows->pdata[i]);
-}
-
-gboolean
-cup_source_tree_imports(const CupSourceTree *tree, const char *package)
-{
-    /* A normalized name has nothing else that is special in a pattern. */
-    g_autofree char *module = cup_text_replace(package, "-", "_");
-    g_autofree char *pattern = g_strdup_printf("^(import|from) (?i:%s)\\b", module);
-    CUP_EACH (const char, script, tree->scripts)
-        if (file_matches(script, pattern))
-            return TRUE;
-    return FALSE;
 }

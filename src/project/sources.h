@@ -20,10 +20,3 @@ CupSourceTree *cup_source_tree_read(const char *folder);
 /* Sets the project's date to that of the last commit in `folder` that changed more than documents,
  * if git tracks `file` there. NULL stands for any file. */
 void cup_project_take_commit_date(CupProject *project, const char *folder, const char *file);
-
-/* Adds the framework that the scripts import most, if the project names none. */
-void cup_project_add_imported_framework(CupProject *project, const CupSourceTree *tree);
-
-/* Whether a script imports the module that is named like this package, outside any function or try.
- */
-gboolean cup_source_tree_imports(const CupSourceTree *tree, const char *package);

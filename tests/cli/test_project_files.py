@@ -169,6 +169,43 @@ def test_what_only_the_readme_installs_is_pointed_out_if_the_code_imports_it(cud
     assert "also installs graph-tool, which" in note
 
 
+GRAPH_CODE = (
+    "import torch\nfrom torch_geometric.nn import GCNConv\nimport torch_sparse\nimport ogb\n"
+)
+GRAPH_README = "`pip install torch-sparse==0.6.12 torch-cluster torch-geometric==2.0.3`"
+PYG = ["torch-geometric", "torch-sparse"]
+
+
+@pytest.mark.parametrize(
+    "files, lines",
+    [
+        ({}, ["torch", *PYG]),
+        ({"requirements.txt": "tqdm"}, ["tqdm", "torch", *PYG]),
+        ({"requirements.txt": "torch_sparse==0.6.12"}, ["torch-sparse==0.6.12", "torch", PYG[0]]),
+        ({"torch_geometric/__init__.py": ""}, ["torch", "torch-sparse"]),
+        ({"requirements.txt": "torch", "README.md": GRAPH_README}, ["torch", *PYG]),
+        ({"requirements.txt": "torch"}, ["torch"]),
+    ],
+)
+def test_the_add_ons_that_the_code_imports_are_added(cudaup, files, lines):
+    project = folder(cudaup, {"src/train.py": GRAPH_CODE, **files})
+    assert sorted(project["lines"]) == sorted(lines)
+    assert ("No file lists" in str(project.get("notes"))) == ("requirements.txt" not in files)
+
+
+@pytest.mark.parametrize(
+    "name, text",
+    [
+        ("pyproject.toml", '[build-system]\n[project]\nname = "demo"\ndependencies = ["torch"]'),
+        ("requirements.txt", "--require-hashes\ntqdm==4.0 --hash=sha256:" + "0" * 64),
+    ],
+)
+def test_a_package_or_a_hashed_list_gets_no_add_ons(cudaup, name, text):
+    project = folder(cudaup, {"train.py": GRAPH_CODE, "README.md": GRAPH_README, name: text})
+    assert "torch-sparse" not in str(project["lines"])
+    assert "also installs torch-sparse, torch-geometric" in str(project["notes"])
+
+
 def test_cmake(cudaup):
     files = {"CMakeLists.txt": "project(a C)\n# enable_language(CUDA)\n"}
     assert "error" in folder(cudaup, files)
