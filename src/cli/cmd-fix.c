@@ -169,6 +169,10 @@ report(const CupCall *call, const CupMachine *machine, const CupRepair *repair,
             cup_print("\n%s\n", _("That holds for new shells. In this one, run:"));
         CUP_EACH (const char, command, shell_commands)
             cup_print_whole("  %s\n", command);
+        /* The Python that the user has been running is as it was. */
+        if (ok && installed != NULL && cup_plan_has_python(installed) &&
+            !installed->environment->exists)
+            cup_print_how_to_use(installed->environment);
     }
     return ok ? 0 : 1;
 }

@@ -49,17 +49,6 @@ confirm(gconstpointer call, GError **error)
 }
 
 static void
-print_how_to_use(const CupEnvironment *environment)
-{
-    g_autofree char *activation = cup_environment_activation(environment, cup_user_shell());
-    g_autofree char *interpreter = cup_environment_python(environment);
-    cup_print("%s\n", _("To use it in this shell:"));
-    cup_print_styled(CUP_STYLE_BOLD, "  %s\n", activation);
-    cup_print("%s\n", _("The interpreter, for an editor or a notebook:"));
-    cup_print_styled(CUP_STYLE_BOLD, "  %s\n", interpreter);
-}
-
-static void
 print_proof(const CupInstall *install)
 {
     const CupPlan *plan = install->plan;
@@ -85,7 +74,7 @@ print_proof(const CupInstall *install)
     CUP_EACH (const char, hint, plan->hints)
         cup_print("%s\n", hint);
     if (install->ok && cup_plan_has_python(plan))
-        print_how_to_use(plan->environment);
+        cup_print_how_to_use(plan->environment);
 }
 
 static json_t *

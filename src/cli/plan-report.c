@@ -4,6 +4,7 @@
 #include "catalog/packages.h"
 #include "catalog/wheel.h"
 #include "flow/plan-steps.h"
+#include "host/terminal.h"
 #include "report/output.h"
 #include "report/steps.h"
 
@@ -294,4 +295,15 @@ cup_plan_json(const CupPlan *plan, CupShell shell)
                       cup_json_text(interpreter), "activate", cup_json_text(activate)));
     }
     return result;
+}
+
+void
+cup_print_how_to_use(const CupEnvironment *environment)
+{
+    g_autofree char *activation = cup_environment_activation(environment, cup_user_shell());
+    g_autofree char *interpreter = cup_environment_python(environment);
+    cup_print("%s\n", _("To use it in this shell:"));
+    cup_print_styled(CUP_STYLE_BOLD, "  %s\n", activation);
+    cup_print("%s\n", _("The interpreter, for an editor or a notebook:"));
+    cup_print_styled(CUP_STYLE_BOLD, "  %s\n", interpreter);
 }

@@ -1,6 +1,8 @@
 """`cudaup fix` on Python packages: the real uv resolves on loopback indexes."""
 
+import io
 import subprocess
+import zipfile
 
 import pytest
 from support.elf import elf, fatbin
@@ -59,10 +61,19 @@ def test_a_requirement_is_met_and_undone(cudaup, indexes, environment):
     venv = environment(kernels("fast", "1.0", requires=["arrays<2"]), pure("arrays", "2.1"))
     assert "replaces 2.1" in cudaup("fix", "--dry-run", *H100, status=0).stdout
     assert "arrays-2.1" in installed(venv)
-    cudaup("fix", "--yes", *H100, status=0)
+    assert "activate" not in cudaup("fix", "--yes", *H100, status=0).stdout
     assert installed(venv) == {"fast-1.0", "arrays-1.9"}
     cudaup("undo", "--yes", status=0)
     assert installed(venv) == {"fast-1.0", "arrays-2.1"}
+
+
+def test_a_repair_in_a_new_environment_says_how_to_use_it(cudaup, indexes):
+    ask = [PYTHON, "-m", "site", "--user-site"]
+    site = subprocess.run(ask, env=cudaup.env, capture_output=True, text=True).stdout.strip()
+    zipfile.ZipFile(io.BytesIO(torch_wheel("2.7.1", "cpu")[1])).extractall(site)
+    shown = cudaup("fix", "--yes", *H100, status=0).stdout
+    assert any(name.startswith("torch-2.7.1") for name in installed(cudaup.cwd / ".venv"))
+    assert f". {cudaup.cwd}/.venv/bin/activate" in shown
 
 
 @pytest.mark.parametrize("arrays_code, fast_code", [("1 / 0", ""), ("", "from arrays import gone")])
